@@ -1,0 +1,88 @@
+"""What a folded page carries, and which loads its helper script answers from that.
+
+The bundler writes this format and the linter reads it, so `check` agrees with `build`.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from . import urls
+from .loads import HOLE, Kind, Load, Trait
+from .scan.document import Document
+from .source import Source
+
+FILE_TYPE = "text/x-mcpfold"
+"""An inert script that holds one file. `data-file` is its key, and `data-role` says how code in it runs."""
+DEFERRED_TYPE = "text/x-mcpfold-defer"
+HELPER = "data-mcpfold"
+"""On the helper script: JSON with the page's `base`, its `helpers` and its importable `modules`."""
+SCRIPT_URL = "data-mcpfold-src"
+LATE_ATTRIBUTES = "data-mcpfold-set"
+"""JSON of attributes that the helper sets, because their file is shared."""
+SILENCED = "mcpfold-ignore"
+"""The name of a `<meta>` that stands in for an ignore comment which minifying removed."""
+_SHOWN_AS = {Kind.IMAGE: "data:", Kind.MEDIA: "data:", Kind.WORKER: "blob:"}
+
+
+def key_of(url: str) -> str:
+    """A file's name in the page: its decoded path, or the URL of a vendored file."""
+    if url.startswith(urls.OWN_ORIGIN + "/"):
+        return unquote(urls.without_query(url).removeprefix(urls.OWN_ORIGIN))
+    return url.partition("#")[0]
+
+
+def url_of(key: str) -> str:
+    return urls.OWN_ORIGIN + re.sub("[%?#]", lambda char: f"%{ord(char[0]):02X}", key) if key[:1] == "/" else key
+
+
+def key_pattern(key: str) -> re.Pattern[str]:
+    """Matches the keys that a name with unknown parts can produce."""
+    return re.compile(".*".join(map(re.escape, re.split(f"{HOLE}+", key, maxsplit=4))))
+
+
+@dataclass
+class Embedded:
+    base: str = urls.OWN_ORIGIN + "/"
+    helpers: set[str] = field(default_factory=set)
+    keys: set[str] = field(default_factory=set)
+    """Of the files that the helper can supply, and the modules that it can import."""
+    code: dict[str, tuple[str, Source]] = field(default_factory=dict)
+    """The role and text of each script and stylesheet among them."""
+
+    @classmethod
+    def read(cls, document: Document) -> "Embedded":
+        embedded = cls()
+        for element in document.elements:
+            if element.tag == "script" and element.get("type") == FILE_TYPE:
+                embedded.keys.add(element.get("data-file"))
+                if role := element.get("data-role"):
+                    embedded.code[element.get("data-file")] = role, element.text
+            elif element.tag == "script" and HELPER in element.attributes:
+                try:
+                    settings = json.loads(element.get(HELPER))
+                    embedded.base = url_of(str(settings["base"]))
+                    embedded.helpers = set(map(str, settings["helpers"]))
+                    embedded.keys.update(map(str, settings["modules"]))
+                except (ValueError, KeyError, TypeError):
+                    continue
+        return embedded
+
+    def answer(self, load: Load) -> Load | None:
+        """The load as the browser will see it once the helper has stepped in; None if it sees nothing."""
+        in_worker = Trait.IN_WORKER in load.traits
+        url = urls.join(load.url, self.base) if Trait.BY_SCRIPT in load.traits and self.helpers else None
+        if url is None:
+            return load
+        if url.startswith("data:"):
+            needed = {Kind.CONNECT: "fetch", Kind.FONT: "styles"}.get(load.kind)
+            return None if needed in self.helpers and not in_worker else load
+        key = key_of(url)
+        if Trait.HINT in load.traits and key.startswith("/") and "links" in self.helpers:
+            return None
+        is_here = any(map(key_pattern(key).fullmatch, self.keys)) if HOLE in key else key in self.keys
+        if not is_here or load.kind in (Kind.FRAME, Kind.OBJECT, Kind.BASE):
+            return load
+        shown_as = "blob:" if in_worker and load.kind is Kind.SCRIPT else _SHOWN_AS.get(load.kind)
+        return load._replace(url=shown_as) if shown_as else None

@@ -1,0 +1,96 @@
+"""What the scanners find in a page."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from .findings import Severity
+from .source import Span
+
+HOLE = "\uf8f0"
+"""Stands for a part of a string that is known only at run time."""
+
+
+class Kind(StrEnum):
+    """What is loaded. The value is the directive that governs it."""
+
+    SCRIPT = "script-src"
+    STYLE = "style-src"
+    IMAGE = "img-src"
+    FONT = "font-src"
+    MEDIA = "media-src"
+    CONNECT = "connect-src"
+    FRAME = "frame-src"
+    OBJECT = "object-src"
+    WORKER = "worker-src"
+    BASE = "base-uri"
+    PREFETCH = "default-src"
+
+
+class Trait(StrEnum):
+    """A particular of a load that changes how a browser or the bundler treats it."""
+
+    MODULE = "module"
+    SPECIFIER = "specifier"
+    """The URL is a module specifier, subject to the import map."""
+    NOT_UPGRADED = "not upgraded"
+    """An `http:` image that Chromium does not move to https."""
+    REMOTE_ONLY = "remote only"
+    """Requested only when it names another origin, as an icon is."""
+    SAME_ORIGIN = "same origin"
+    """Refused from any other origin, whatever the policy."""
+    HINT = "hint"
+    """A preload: nothing runs or shows."""
+    IN_WORKER = "in worker"
+    BY_SCRIPT = "by script"
+    ANY_ELEMENT = "any element"
+    """The tag is unknown: taken for an image, but it may be a frame."""
+
+
+class Doubt(NamedTuple):
+    """Why a load may never happen, and the worst that it can therefore be."""
+
+    reason: str
+    severity: Severity = Severity.WARNING
+
+
+EVAL = HOLE * 2 + "eval"
+WASM_EVAL = HOLE * 2 + "wasm-eval"
+INLINE = HOLE * 2 + "inline"
+
+
+class Load(NamedTuple):
+    kind: Kind
+    url: str
+    """As written, with `HOLE` for unknown parts; or `EVAL`, `WASM_EVAL` or `INLINE`."""
+    via: str
+    span: Span
+    traits: frozenset[Trait] = frozenset()
+    doubt: Doubt | None = None
+    chain: tuple[str, ...] = ()
+    """The URLs that led here, each redirecting to or loading the next."""
+    redirected: bool = False
+
+
+class Feature(StrEnum):
+    DIALOG = "dialog"
+    POPUP = "popup"
+    NAVIGATION = "navigation"
+    STORAGE = "storage"
+    PERMISSION = "permission"
+    OWN_POLICY = "own policy"
+    CUT_SCRIPT = "cut script"
+    UNCHECKED = "unchecked"
+    BARE_IMPORT = "bare import"
+    FRAGMENT_LINK = "fragment link"
+
+
+class Use(NamedTuple):
+    """Something other than a load that a rule cares about."""
+
+    feature: Feature
+    detail: str
+    span: Span
+    doubt: Doubt | None = None
+
+
+Found = Load | Use

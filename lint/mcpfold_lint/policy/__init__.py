@@ -1,0 +1,1 @@
+"""Metadata and host profiles in, verdicts out."""

@@ -1,0 +1,142 @@
+"""A resource's `_meta`, in any of the shapes that people write it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from .. import json_text
+from ..errors import InputError, closest
+from ..findings import Addition
+from ..loads import Kind
+from ..source import Source, Span
+
+LEGACY = "openai/widgetCSP"
+LEGACY_KEYS = {"connectDomains": "connect_domains", "resourceDomains": "resource_domains", "frameDomains": "frame_domains"}
+CSP_KEYS = (*LEGACY_KEYS, "baseUriDomains")
+_UI_KEYS = ("csp", "permissions", "domain", "prefersBorder", "availableDisplayModes", "preferredDisplayMode")
+_LISTS = {Kind.CONNECT: "connectDomains", Kind.FRAME: "frameDomains", Kind.BASE: "baseUriDomains"}
+Csp = Mapping[str, list[str]]
+
+
+def list_for(kind: Kind) -> str:
+    """The list of `ui.csp` in which a load of this kind is declared."""
+    return _LISTS.get(kind, "resourceDomains")
+
+
+def _shape(value: dict[str, Any], source: Source) -> tuple[tuple[str | int, ...], tuple[str, ...]]:
+    """The path to the metadata within the file, and the levels of `_meta` that the file leaves out."""
+    if "_meta" in value or "uri" in value:
+        return ("_meta",), ()
+    if isinstance(value.get("contents"), list):
+        return ("contents", 0, "_meta"), ()
+    if not value or "ui" in value or any("/" in key for key in value):
+        return (), ()
+    for missing, known in ((("ui",), _UI_KEYS), (("ui", "csp"), CSP_KEYS)):
+        if any(key in known for key in value):
+            return (), missing
+    for key in value:
+        if match := closest(key, ("ui", "_meta", *CSP_KEYS, *_UI_KEYS)):
+            if match in ("ui", "_meta"):
+                raise InputError(f"unknown key {key}", json_text.locate(source, [key]), f"Did you mean {match}?")
+            return (), ("ui", "csp") if match in CSP_KEYS else ("ui",)
+    raise InputError("this is not MCP Apps metadata", source.span(0, 1), 'Write {"ui": {"csp": {...}}}.')
+
+
+class Metadata:
+    def __init__(self, source: Source, exists: bool = True) -> None:
+        self.source = source
+        self.exists = exists
+        value = json_text.parse(source)
+        if not isinstance(value, dict):
+            raise InputError("metadata must be a JSON object", source.span(0, 1))
+        self._prefix, self._missing = _shape(value, source)
+        try:
+            for step in self._prefix:
+                value = value[step] if isinstance(step, int) else value.get(step) or {}
+        except (IndexError, AttributeError):
+            raise InputError("contents holds no resource", json_text.locate(source, ["contents"])) from None
+        for level in reversed(self._missing):
+            value = {level: value}
+        self._meta = _without_nulls(value)
+
+    @classmethod
+    def of(cls, value: Mapping[str, Any], path: str = "<meta>") -> "Metadata":
+        try:
+            return cls(Source(path, json.dumps(dict(value), indent=2).encode()))
+        except (TypeError, ValueError) as error:
+            raise InputError(f"metadata must be plain JSON data: {error}") from None
+
+    @classmethod
+    def absent(cls, path: str) -> "Metadata":
+        """Nothing is declared; `path` is where a declaration would go."""
+        return cls(Source(path, b"{}"), exists=False)
+
+    @cached_property
+    def unknown_keys(self) -> list[json_text.Violation]:
+        """Validates, which is slow to start and so is left until the metadata is first used."""
+        if self._meta in ({}, {"ui": {}}, {"ui": {"csp": {}}}, _published({})):
+            return []
+        found = json_text.violations(self._meta, Path(__file__).with_name("metadata.schema.json"))
+        for violation in found:
+            if not violation.known_keys:
+                raise InputError(violation.message, self.span(*violation.path))
+        return found
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        _ = self.unknown_keys
+        return dict(self._meta)
+
+    @cached_property
+    def ui(self) -> dict[str, Any]:
+        return dict(self.meta.get("ui", {}))
+
+    @property
+    def csp(self) -> Csp | None:
+        declared = self.ui.get("csp")
+        return None if declared is None else {key: declared[key] for key in CSP_KEYS if key in declared}
+
+    def entries(self) -> Iterable[tuple[str, str, Span]]:
+        """Each declared origin, with its list and its place."""
+        for key, listed in (self.csp or {}).items():
+            yield from ((key, entry, self.span("ui", "csp", key, index)) for index, entry in enumerate(listed))
+
+    def file_path(self, *path: str | int) -> list[str | int]:
+        """Where a path within `_meta` lies in the file."""
+        return [*self._prefix, *path[len(self._missing) :]]
+
+    def span(self, *path: str | int) -> Span:
+        return json_text.locate(self.source, self.file_path(*path))
+
+    def with_additions(self, additions: Iterable[Addition]) -> dict[str, list[str]]:
+        csp = {key: dict.fromkeys(listed) for key, listed in (self.csp or {}).items()}
+        for key, origin in additions:
+            csp.setdefault(key, {})[origin] = None
+        return {key: list(csp[key]) for key in CSP_KEYS if key in csp}
+
+    def published(self) -> dict[str, Any]:
+        return _published(self.meta)
+
+
+def _published(meta: dict[str, Any]) -> dict[str, Any]:
+    """With an equal copy of `ui.csp` under the key that ChatGPT may read in its place."""
+    ui = meta.get("ui", {})
+    csp = ui.get("csp", {})
+    legacy = {old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"}
+    kept = {key: value for key, value in meta.get(LEGACY, {}).items() if key not in LEGACY_KEYS.values()}
+    return {"ui": ui, **meta, LEGACY: legacy | kept}
+
+
+def _without_nulls(meta: Any) -> Any:
+    """Serialisers write null for a field that is not set."""
+
+    def prune(value: Any, depth: int) -> Any:
+        if not isinstance(value, dict) or not depth:
+            return value
+        return {key: prune(inner, depth - 1) for key, inner in value.items() if inner is not None}
+
+    if not isinstance(meta, dict):
+        return meta
+    return {key: prune(value, 2) if key in ("ui", LEGACY) else value for key, value in meta.items() if value is not None}

@@ -1,0 +1,91 @@
+"""What the page and metadata rules are given."""
+
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from ..findings import Addition
+from ..loads import Feature, Load, Use
+from ..policy.host import BUILT_IN, Host, built_in
+from ..policy.judge import Judge, Reason, Verdict
+from ..policy.metadata import Metadata
+from ..scan.page import Page
+from ..source import shorten
+
+_LONGEST_LIST_SHOWN = 8
+
+
+class Settings(NamedTuple):
+    hosts: tuple[Host, ...] = ()
+    """Empty for the default: the spec decides, and the other known hosts give warnings."""
+    strict: bool = False
+    ignore: tuple[str, ...] = ()
+    loopback: Literal["allow", "warn", "deny"] = "warn"
+    max_size: int | None = None
+
+    @property
+    def chosen(self) -> tuple[Host, ...]:
+        return self.hosts or (built_in("spec"),)
+
+    @property
+    def others(self) -> tuple[Host, ...]:
+        return () if self.hosts else tuple(map(built_in, BUILT_IN[1:]))
+
+
+class Ruling(NamedTuple):
+    """A load, and the hosts that treat it alike."""
+
+    load: Load
+    verdict: Verdict
+    hosts: tuple[Host, ...]
+
+    @property
+    def host_names(self) -> tuple[str, ...]:
+        return tuple(host.name for host in self.hosts)
+
+
+class Context:
+    def __init__(self, page: Page, metadata: Metadata, settings: Settings) -> None:
+        self.page = page
+        self.metadata = metadata
+        self.settings = settings
+        self.judges = [Judge(host, metadata.csp, page.base) for host in settings.chosen]
+
+    def rulings_on(self, load: Load, judges: list[Judge]) -> list[Ruling]:
+        alike: dict[object, Ruling] = {}
+        for judge in judges:
+            verdict = judge.verdict(load)
+            ruling = alike.get(verdict[:2]) or Ruling(load, verdict, ())
+            alike[verdict[:2]] = ruling._replace(hosts=(*ruling.hosts, judge.host))
+        return list(alike.values())
+
+    @cached_property
+    def all_rulings(self) -> list[Ruling]:
+        return [ruling for load in self.page.loads for ruling in self.rulings_on(load, self.judges)]
+
+    def rulings(self, reason: Reason) -> Iterator[Ruling]:
+        return (ruling for ruling in self.all_rulings if ruling.verdict.reason is reason)
+
+    def passes(self, load: Load) -> bool:
+        return not any(judge.verdict(load).is_blocked for judge in self.judges)
+
+    def uses(self, *features: Feature) -> Iterator[Use]:
+        return (use for use in self.page.uses if use.feature in features)
+
+    def hosts_without(self, flag: str) -> tuple[str, ...]:
+        """The hosts whose sandbox lacks a flag: the chosen ones, or failing that, other known ones."""
+        chosen, others = ([h.name for h in hosts if flag not in h.sandbox] for hosts in (self.settings.chosen, self.settings.others))
+        return tuple(chosen or others)
+
+    def how_to_declare(self, addition: Addition) -> str:
+        key, origin = addition
+        if not self.metadata.exists:
+            return f"create {self.metadata.source.path} with\n" + json.dumps({"ui": {"csp": {key: [origin]}}})
+        listed = (self.metadata.csp or {}).get(key)
+        lines = [f"in {self.metadata.source.path}, under _meta.ui.csp"]
+        if listed and len(listed) > _LONGEST_LIST_SHOWN:
+            return f'{lines[0]}, add "{origin}" to {key}'
+        if listed is not None:
+            lines.append(f'- "{key}": {shorten(json.dumps(listed), 400)}')
+        return "\n".join([*lines, f'+ "{key}": {json.dumps([*(listed or []), origin])}'])

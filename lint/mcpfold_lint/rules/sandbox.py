@@ -1,0 +1,148 @@
+"""Rules about what the frame's sandbox, or the HTML parser, does to the page."""
+
+from collections.abc import Iterator
+
+from .. import limits, urls
+from ..findings import Severity
+from ..loads import Feature
+from ..policy.csp import Policy
+from ..source import shorten
+from .context import Context
+from .registry import Problem, rule
+
+_SMALLEST_KNOWN_CAP = limits.MIB
+
+
+@rule("cut-script", Severity.ERROR)
+def cut_script(context: Context) -> Iterator[Problem]:
+    """The HTML parser ends a script in the wrong place.
+
+    `</script` ends a script even inside a string, and `<!--` followed by `<script` hides the real end
+    tag. Write `<\\/script` and `\\x3C!--`, or keep the code in a file and let `mcpfold build` escape it.
+    """
+    for use in context.uses(Feature.CUT_SCRIPT):
+        if use.detail == "<!--":
+            why = "after <!-- and <script, the HTML parser passes over the next end tag"
+            yield Problem("this end tag does not end the script", use.span, r"write <!-- as \x3C!--", why)
+        else:
+            why = "the HTML parser ends a script at </script, even inside a string or comment"
+            yield Problem("</script ends the script early", use.span, r"write it as <\/script", why)
+
+
+@rule("unchecked-script", Severity.WARNING)
+def unchecked_script(context: Context) -> Iterator[Problem]:
+    """A script does not parse, so what it loads may have been missed.
+
+    If the browser cannot parse it either, none of it runs. TypeScript and JSX need `mcpfold build`.
+    """
+    for use in context.uses(Feature.UNCHECKED):
+        why = use.detail or "if the browser cannot parse it either, none of it runs"
+        yield Problem("this script does not parse, so it is unchecked", use.span, "correct the syntax here", why)
+
+
+@rule("blocked-dialog", Severity.WARNING)
+def blocked_dialog(context: Context) -> Iterator[Problem]:
+    """The page calls `alert`, `confirm` or `prompt`.
+
+    No known host grants `allow-modals`: nothing shows, and `confirm` returns false. Use a `<dialog>`.
+    """
+    hosts = context.hosts_without("allow-modals")
+    for use in context.uses(Feature.DIALOG) if hosts else ():
+        why = "the sandbox lacks allow-modals"
+        fix = "show the message in the page, or in a <dialog>"
+        yield Problem(f"{use.detail} will show nothing", use.span, fix, why, doubt=use.doubt, hosts=hosts, group="")
+
+
+@rule("blocked-link", Severity.WARNING)
+def blocked_link(context: Context) -> Iterator[Problem]:
+    """The page opens a link itself, with `window.open`, `target="_blank"` or a plain external link.
+
+    Most hosts grant no popups, and a plain link replaces the view. Ask the host with `ui/open-link`
+    (`app.openLink({ url })`). A plain link is a note, since a script often handles its click.
+    """
+    fix = "ask the host to open it: app.openLink({ url })"
+    hosts = context.hosts_without("allow-popups")
+    for use in context.uses(Feature.POPUP) if hosts else ():
+        why = "the sandbox lacks allow-popups"
+        yield Problem(f"{use.detail} will open nothing", use.span, fix, why, doubt=use.doubt, hosts=hosts, group="")
+    for use in context.uses(Feature.NAVIGATION):
+        message = f"the link to {shorten(use.detail)} would replace the view"
+        yield Problem(message, use.span, fix, severity=Severity.NOTE, group="")
+
+
+@rule("fragment-link", Severity.WARNING)
+def fragment_link(context: Context) -> Iterator[Problem]:
+    """The page has an `<a href="#x">` link, which leaves the view in a `srcdoc` frame.
+
+    There the link resolves against the host's page. `mcpfold build` adds a helper that keeps it in place.
+    """
+    hosts = tuple(host.name for host in context.settings.chosen if host.mount == "srcdoc")
+    for use in context.uses(Feature.FRAGMENT_LINK) if hosts and "history" not in context.page.embedded.helpers else ():
+        why = "in a srcdoc frame it resolves against the host's page"
+        fix = "run mcpfold build, or handle the click and set location.hash"
+        message = f"the link to {shorten(use.detail)} will navigate the view away"
+        yield Problem(message, use.span, fix, why, doubt=use.doubt, hosts=hosts, group="")
+
+
+@rule("unguarded-storage", Severity.WARNING)
+def unguarded_storage(context: Context) -> Iterator[Problem]:
+    """The page uses `localStorage`, `sessionStorage`, `indexedDB` or cookies outside a `try`.
+
+    A frame without `allow-same-origin`, as Claude has been seen to use, throws on first touch. Catch
+    the error, and keep lasting state on the server.
+    """
+    hosts = context.hosts_without("allow-same-origin")
+    for use in context.uses(Feature.STORAGE) if hosts else ():
+        why = "a frame without allow-same-origin throws SecurityError"
+        message = f"{use.detail} may throw on {' and '.join(hosts)}"
+        yield Problem(message, use.span, "wrap it in try/catch", why, doubt=use.doubt, hosts=hosts, group="")
+
+
+@rule("own-policy", Severity.WARNING)
+def own_policy(context: Context) -> Iterator[Problem]:
+    """The page has its own Content-Security-Policy tag.
+
+    It is enforced on top of the host's: it can allow nothing more, and what it blocks is an error.
+    Remove it; `mcpfold build` does.
+    """
+    fix = "remove the tag, and declare origins in _meta.ui.csp"
+    for use in context.uses(Feature.OWN_POLICY):
+        yield Problem("the page sets its own policy", use.span, fix, "it can only take away from the host's")
+        policy = Policy(use.detail)
+        uses_digests = "'nonce-" in use.detail or "'sha" in use.detail
+        for load in context.page.loads:
+            target = urls.target(load.url, context.judges[0].base)
+            if not target or target.is_own or uses_digests or not context.passes(load):
+                continue
+            if target.scheme not in ("about", "javascript") and policy.allows(load.kind, target) is False:
+                yield Problem(
+                    f"the page's own policy blocks {load.via}",
+                    load.span,
+                    fix,
+                    f"its tag at {use.span.place()} sets {shorten(policy.describe(load.kind, target))}",
+                    Severity.ERROR,
+                    load.doubt,
+                    directive=load.kind.value,
+                    blocked=target.word,
+                    group=f"{load.kind} {target.word}",
+                )
+
+
+@rule("page-size", Severity.ERROR)
+def page_size(context: Context) -> Iterator[Problem]:
+    """The page is larger than its budget, or than a host accepts.
+
+    The budget is `--max-size`. Goose takes 16 MiB: an error when it is chosen, a warning by default.
+    Over 1 MiB, the smallest cap known in any host, is a note.
+    """
+    settings, size = context.settings, context.page.size
+    caps = [(settings.max_size, "the budget", Severity.ERROR)]
+    caps += [(host.max_bytes, f"the limit of {host.title}", Severity.ERROR) for host in settings.chosen]
+    caps += [(host.max_bytes, f"the limit of {host.title}", Severity.WARNING) for host in settings.others]
+    caps += [(None if settings.max_size else _SMALLEST_KNOWN_CAP, "the smallest known host limit", Severity.NOTE)]
+    for cap, name, severity in caps:
+        if cap and size > cap:
+            fix = "see what takes the space with mcpfold build --verbose; serve large files from a declared origin"
+            message = f"the page has {size:,} bytes, over {name} ({cap:,})"
+            yield Problem(message, context.page.source.span(0, 0), fix, severity=severity)
+            return

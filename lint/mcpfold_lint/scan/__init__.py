@@ -1,0 +1,1 @@
+"""One scanner per language, each turning text into `Load` and `Use` records."""

@@ -1,0 +1,181 @@
+"""Finds the URLs in CSS.
+
+A pattern splits the sheet into statements, and tinycss2 reads only those that can hold a URL.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .. import limits
+from ..loads import Kind
+from ..media_types import extension
+from ..source import Source, Span
+
+_STRING = rb""""(?:[^"\\\n]+|\\.)*(?:"|(?=\n)|\\?\Z)|'(?:[^'\\\n]+|\\.)*(?:'|(?=\n)|\\?\Z)"""
+_COMMENT = rb"/\*.*?(?:\*/|\Z)"
+_BARE_URL = rb"""(?<=[uU][rR][lL])\((?!\s*["'])(?:[^)\\]+|\\.)*(?:\)|\\?\Z)"""
+_TOKEN = re.compile(rb"[{};]|%b|%b|%b|\\." % (_STRING, _COMMENT, _BARE_URL), re.DOTALL)
+_MAY_LOAD = re.compile(rb"url\(|@import|image-set\(|\\", re.IGNORECASE)
+_LEADING = re.compile(rb"(?:\s+|<!--|-->|%b)*" % _COMMENT, re.DOTALL)
+_URL_TOKEN = re.compile(rb"%b|[^(]*\(\s*(?:%b|(?:[^)\\]+|\\.)*)\s*\)?" % (_STRING, _STRING), re.DOTALL)
+_FONT_FORMATS = ("woff2", "woff", "opentype", "truetype", "collection", "")
+
+
+class Block(NamedTuple):
+    """A rule with braces. `start` is where its prelude begins."""
+
+    prelude: str
+    start: int
+    parent: "Block | None"
+
+    @property
+    def is_font_face(self) -> bool:
+        return self.prelude.lower().startswith("@font-face")
+
+    def lineage(self) -> Iterator["Block"]:
+        block: Block | None = self
+        while block:
+            yield block
+            block = block.parent
+
+
+class Reference(NamedTuple):
+    kind: Kind
+    url: str
+    span: Span
+    """The whole token: `url(...)` or a string."""
+    statement: Span
+    block: Block | None
+    name: str
+    """The property or at-rule that holds it."""
+    detail: str = ""
+    """An import's conditions, or a font's format."""
+
+    @property
+    def font_rank(self) -> int | None:
+        """Lower is better; None for a format that browsers skip."""
+        named = self.detail.removesuffix("-variations") or extension(self.url)
+        known = {"otf": "opentype", "ttf": "truetype", "eot": "embedded-opentype"}.get(named, named)
+        if known in _FONT_FORMATS:
+            return _FONT_FORMATS.index(known)
+        return None if self.detail or known in ("embedded-opentype", "svg") else len(_FONT_FORMATS)
+
+
+class Sheet:
+    """The references in a stylesheet, or in the declarations of a `style` attribute."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.references: list[Reference] = []
+        self.block_ends: dict[int, int] = {}
+        self.variable_uses: list[tuple[bytes, Block | None]] = []
+        if _MAY_LOAD.search(source.data):
+            self._read()
+
+    def _read(self) -> None:
+        data = self.source.data
+        block: Block | None = None
+        start, depth, imports_allowed = 0, 0, True
+        marks = [(token[0], token.start()) for token in _TOKEN.finditer(data) if token[0] in b"{};"]
+        for mark, end in [*marks, (b";", len(data))]:
+            text = data[start:end]
+            if mark == b"{":
+                begin = _skip_leading(data, start, end)
+                block = Block(data[begin:end].decode(errors="replace").strip(), begin, block)
+                depth, imports_allowed = depth + 1, False
+                limits.enforce(depth, limits.CSS_NESTING, "CSS nesting", self.source.span(begin, end))
+            else:
+                if _MAY_LOAD.search(text):
+                    self._read_statement(self.source.span(_skip_leading(data, start, end), end), block, imports_allowed)
+                if b"var(" in text:
+                    self.variable_uses.append((text, block))
+                if mark == b"}" and block:
+                    self.block_ends[block.start] = end + 1
+                    block, depth = block.parent, depth - 1
+            start = end + 1
+
+    def _read_statement(self, statement: Span, block: Block | None, imports_allowed: bool) -> None:
+        import tinycss2
+
+        text = statement.data.decode(errors="replace").replace("\f", " ")
+        tokens = tinycss2.parse_component_value_list(text, skip_comments=True)
+        words = [token for token in tokens if token.type != "whitespace"]
+        if not words or words[0].type not in ("ident", "at-keyword", "url", "function"):
+            return
+        spans = _TokenSpans(statement, text)
+        name = words[0].value if words[0].type in ("ident", "at-keyword") else ""
+        if words[0].type == "at-keyword":
+            if name.lower() == "import" and imports_allowed and (url := _url_of(words[1:2], strings=True)):
+                conditions = tinycss2.serialize(tokens[tokens.index(words[1]) + 1 :]).strip()
+                span = spans.of(words[1])
+                self.references.append(Reference(Kind.STYLE, url, span, statement, block, "@import", conditions))
+        elif block and block.is_font_face:
+            if name.lower() == "src":
+                self._read_font_sources(words, spans, statement, block)
+        elif name.lower() not in ("behavior", "-ms-behavior", "-moz-binding"):
+            for token, url in _image_urls(words):
+                self.references.append(Reference(Kind.IMAGE, url, spans.of(token), statement, block, name))
+
+    def _read_font_sources(self, words: list[Any], spans: "_TokenSpans", statement: Span, block: Block) -> None:
+        # Only a rule's last `src` counts.
+        while self.references and self.references[-1].block is block:
+            self.references.pop()
+        for token, following in zip(words, [*words[1:], None], strict=True):
+            if url := _url_of([token]):
+                named = following and following.type == "function" and following.lower_name == "format"
+                formats = [part.value for part in following.arguments if part.type in ("string", "ident")] if named else []
+                detail = formats[0].lower() if formats else ""
+                self.references.append(Reference(Kind.FONT, url, spans.of(token), statement, block, "src", detail))
+
+
+class _TokenSpans:
+    """Turns tinycss2's line and column into byte ranges. Tokens must be asked for in order."""
+
+    def __init__(self, statement: Span, text: str) -> None:
+        self.statement = statement
+        self.text = text
+        self.line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self.index, self.offset = 0, statement.start
+
+    def of(self, token: Any) -> Span:
+        index = self.line_starts[token.source_line - 1] + token.source_column - 1
+        self.offset += len(self.text[self.index : index].encode())
+        self.index = index
+        match = _URL_TOKEN.match(self.statement.source.data, self.offset, self.statement.end)
+        return Span(self.statement.source, self.offset, match.end() if match else self.offset)
+
+
+def _skip_leading(data: bytes, start: int, end: int) -> int:
+    match = _LEADING.match(data, start, end)
+    return match.end() if match else start
+
+
+def _url_of(tokens: list[Any], strings: bool = False) -> str:
+    for token in tokens:
+        if token.type == "url" or (strings and token.type == "string"):
+            return str(token.value).strip()
+        if token.type == "function" and token.lower_name == "url":
+            return _url_of(token.arguments, strings=True)
+    return ""
+
+
+def _image_urls(tokens: list[Any]) -> Iterator[tuple[Any, str]]:
+    pending = [(token, False) for token in reversed(tokens)]
+    while pending:
+        token, in_image_set = pending.pop()
+        if url := _url_of([token], strings=in_image_set):
+            if not url.startswith("#"):
+                yield token, url
+        elif token.type == "function":
+            pending += [(part, token.lower_name.endswith("image-set")) for part in reversed(token.arguments)]
+
+
+def unclosed_tail(data: bytes) -> bytes:
+    """What would close the comment or blocks that a sheet leaves open, as its end does for a browser."""
+    depth, last = 0, b""
+    for token in _TOKEN.finditer(data):
+        last = token[0]
+        depth = max(0, depth + (last == b"{") - (last == b"}"))
+    in_comment = last.startswith(b"/*") and (len(last) < 4 or not last.endswith(b"*/"))
+    return b"*/" * in_comment + b"}" * depth

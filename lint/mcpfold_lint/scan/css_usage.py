@@ -1,0 +1,68 @@
+"""Whether a CSS rule can ever apply. A browser fetches a CSS image only for a rule that does."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from ..search import occurrences
+from .css import Block, Reference, Sheet
+from .document import Document
+
+
+class Usage:
+    def __init__(self, document: Document, scripts: Sequence[bytes], sheets: Sequence[Sheet]) -> None:
+        self.document = document
+        self.scripts = scripts
+        self.sheets = sheets
+        self._in_scripts: dict[str, bool] = {}
+
+    def is_used(self, reference: Reference) -> bool:
+        if not self._can_apply(reference.block):
+            return False
+        if not reference.name.startswith("--"):
+            return True
+        readers = self._variable_readers.get(reference.name.encode())
+        if readers is None:
+            return self._script_mentions(reference.name) or any(
+                f"var({reference.name}".encode() in text
+                for text in (self.document.source.data, *(sheet.source.data for sheet in self.sheets))
+            )
+        return any(map(self._can_apply, readers))
+
+    @cached_property
+    def _variable_readers(self) -> dict[bytes, list[Block | None]]:
+        readers: dict[bytes, list[Block | None]] = {}
+        for sheet in self.sheets:
+            for text, block in sheet.variable_uses:
+                for name in re.findall(rb"var\(\s*(--[\w-]+)", text):
+                    readers.setdefault(name, []).append(block)
+        return readers
+
+    def _can_apply(self, block: Block | None) -> bool:
+        preludes = [outer.prelude for outer in block.lineage()] if block else []
+        if any(re.fullmatch(r"@media\s+(only\s+)?print", prelude, re.IGNORECASE) for prelude in preludes):
+            return False
+        return all(prelude.startswith("@") or self._can_match(prelude) for prelude in preludes)
+
+    def _can_match(self, selectors: str) -> bool:
+        # Arguments of :not(), :is() and attribute tests are not required of the element.
+        required = re.sub(r"\[[^\[\]]*\]|\([^()]*\)", "", selectors)
+        return "\\" in required or any(
+            all(self._is_named(name) for name in re.findall(r"[.#](-?[^\W\d][\w-]*)", selector))
+            for selector in required.split(",")
+        )
+
+    @cached_property
+    def _markup_names(self) -> set[str]:
+        values = (value for element in self.document.elements for value in element.attributes.values())
+        return {name for value in values if len(value) < 10_000 for name in re.findall(r"[\w-]+", value)}
+
+    def _is_named(self, name: str) -> bool:
+        stem = name.rpartition("-")[0]
+        built_in_script = stem and any(self._script_mentions(f"{stem}-{tail}") for tail in ("${", '"', "'"))
+        return name in self._markup_names or self._script_mentions(name) or bool(built_in_script)
+
+    def _script_mentions(self, name: str) -> bool:
+        if name not in self._in_scripts:
+            self._in_scripts[name] = any(next(occurrences(code, name), None) is not None for code in self.scripts)
+        return self._in_scripts[name]

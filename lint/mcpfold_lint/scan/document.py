@@ -1,0 +1,184 @@
+"""A parsed HTML document, and the way back from its elements to the text."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
+
+from .. import limits
+from ..source import Source, Span, unify_newlines
+
+_TAG_OPEN = re.compile(rb"<[a-zA-Z][^\s/>\"'`<]{0,80}(?=[\s/>])")
+_ATTRIBUTE = re.compile(rb"""[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
+_POSITION = "data-mcpfold-at"
+_NEVER_NESTED = frozenset(
+    b"area base br col dd dt embed hr img input li link meta option p source td th tr track wbr".split()  # noqa: SIM905
+)
+
+
+def _parse(data: bytes, encoding: bool = False) -> LexborHTMLParser:
+    return LexborHTMLParser(data, scripting=True, encoding=encoding, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _refuse_deep_nesting(source: Source) -> None:
+    """The HTML algorithm is quadratic in depth, so this is judged from the tags, before parsing."""
+    if source.data.count(b"<") <= limits.ELEMENT_DEPTH:
+        return
+    depth, position = 0, 0
+    tags = re.compile(rb"<(/?)([a-zA-Z][\w-]*)[^<>]*>")
+    while tag := tags.search(source.data, position):
+        name, position = tag[2].lower(), tag.end()
+        if name in (b"script", b"style", b"textarea") and not tag[1]:
+            closing = re.compile(b"</" + name, re.IGNORECASE).search(source.data, position)
+            position = closing.end() if closing else len(source.data)
+        elif name not in _NEVER_NESTED and not (tag[0].endswith(b"/>") and name != b"div"):
+            depth = max(0, depth - 1) if tag[1] else depth + 1
+            limits.enforce(depth, limits.ELEMENT_DEPTH, "element nesting", source.span(*tag.span()))
+
+
+def _walk(root: LexborNode) -> Iterator[tuple[LexborNode, LexborNode | None]]:
+    """Every element in document order, with the `<template>` that holds it."""
+    pending: list[tuple[Iterator[LexborNode], LexborNode | None]] = [(root.traverse(), None)]
+    while pending:
+        nodes, template = pending[-1]
+        node = next(nodes, None)
+        if node is None:
+            pending.pop()
+        elif node.is_element_node:
+            yield node, template
+            if node.tag == "template":
+                pending += [(iter(fragment.css("*")), node) for fragment in node.template_fragments()[:1]]
+
+
+class Written(NamedTuple):
+    """Where an element's start tag, and the parts of it, stand in the text."""
+
+    name: Span
+    values: dict[str, Span]
+    start_tag: Span
+
+
+class Element:
+    def __init__(self, document: "Document", node: LexborNode, index: int, template: "Element | None") -> None:
+        self.document = document
+        self.node = node
+        self.index = index
+        """How many elements of the same tag come before it."""
+        self.template = template
+        self.tag = (node.tag or "").lower()
+        self.attributes = {name: value or "" for name, value in node.attributes.items()}
+
+    def get(self, name: str) -> str:
+        return self.attributes.get(name, "")
+
+    def words(self, name: str) -> list[str]:
+        return self.get(name).lower().split()
+
+    @property
+    def in_svg(self) -> bool:
+        node = self.node.parent
+        while node is not None and node.tag not in ("svg", "foreignObject", "body"):
+            node = node.parent
+        return node is not None and node.tag == "svg"
+
+    @cached_property
+    def written(self) -> Written:
+        source = self.document.source
+        start = self.document.offset_of(self)
+        opening = _TAG_OPEN.match(source.data, start)
+        position = name_end = opening.end() if opening else start
+        values: dict[str, Span] = {}
+        while match := _ATTRIBUTE.match(source.data, position):
+            name = match[1].decode(errors="replace").lower()
+            values.setdefault(name, source.span(*match.span(match.lastindex or 1)))
+            position = match.end()
+        return Written(source.span(start, name_end), values, source.span(start, source.data.find(b">", position) + 1))
+
+    @property
+    def span(self) -> Span:
+        return Source(self.document.source.path, b"<", lambda start, end: self.written.name).span()
+
+    def value(self, name: str) -> Source:
+        """An attribute's value, with entities decoded."""
+
+        def trace(start: int, end: int) -> Span:
+            written = self.written.values.get(name.lower())
+            if written is None:
+                return self.written.name
+            if written.data == data:
+                return Span(written.source, written.start + start, written.start + end)
+            for spelling in (data[start:end], html.escape(data[start:end].decode(errors="ignore")).encode()):
+                if (at := written.data.find(spelling)) >= 0:
+                    return Span(written.source, written.start + at, written.start + at + len(spelling))
+            return written
+
+        data = self.get(name).encode()
+        return Source(self.document.source.path, data, trace)
+
+    @cached_property
+    def text(self) -> Source:
+        """The content of a `<script>` or `<style>`. The bundler assigns what it inlines."""
+        source = self.document.source
+
+        def trace(start: int, end: int) -> Span:
+            content = self.written.start_tag.end
+            return source.span(content + start, content + end)
+
+        return Source(source.path, (self.node.text(deep=False) or "").encode(), trace)
+
+
+class Document:
+    def __init__(self, source: Source, tree: LexborHTMLParser | None = None) -> None:
+        if tree is None:
+            _refuse_deep_nesting(source)
+        self.source = source
+        self.tree = tree or _parse(source.data)
+        self.elements: list[Element] = []
+        templates: dict[int, Element] = {}
+        assert self.tree.root is not None
+        seen: Counter[str | None] = Counter()
+        for node, template in _walk(self.tree.root):
+            element = Element(self, node, seen[node.tag], templates[template.mem_id] if template else None)
+            seen[node.tag] += 1
+            self.elements.append(element)
+            if element.tag == "template":
+                templates[node.mem_id] = element
+
+    @classmethod
+    def decode(cls, path: str, data: bytes) -> "Document":
+        """Read a file in the encoding that it declares."""
+        _refuse_deep_nesting(Source(path, data.replace(b"\0", b"")))
+        tree = _parse(data, encoding=True)
+        return cls(Source(path, unify_newlines(tree.raw_html.removeprefix(b"\xef\xbb\xbf"))), tree)
+
+    def select(self, selector: str) -> list[str] | None:
+        """The tags of the elements that a selector matches; None if it cannot be evaluated."""
+        try:
+            return [(node.tag or "").lower() for node in self.tree.css(selector)]
+        except (SelectolaxError, UnicodeError):
+            return None
+
+    @cached_property
+    def ids(self) -> dict[str, Element]:
+        return {element.get("id"): element for element in reversed(self.elements) if element.get("id")}
+
+    @cached_property
+    def _offsets(self) -> dict[str | None, list[int]]:
+        """The parser keeps no offsets, so each possible tag is labelled with its own and parsed again."""
+        attribute = _POSITION.encode()
+        labelled = _TAG_OPEN.sub(lambda tag: b"%b %b=%d " % (tag[0], attribute, tag.start()), self.source.data)
+        root = _parse(labelled).root
+        assert root is not None
+        offsets: dict[str | None, list[int]] = {}
+        for node, _ in _walk(root):
+            label = node.attributes.get(_POSITION) or ""
+            offsets.setdefault(node.tag, []).append(int(label) if label.isdecimal() else 0)
+        return offsets
+
+    def offset_of(self, element: Element) -> int:
+        offsets = self._offsets.get(element.node.tag, [])
+        return offsets[element.index] if element.index < len(offsets) else 0

@@ -1,0 +1,100 @@
+"""What one element loads or uses through its attributes."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import urls
+from ..findings import Severity
+from ..folded import LATE_ATTRIBUTES
+from ..loads import Doubt, Feature, Found, Kind, Load, Use
+from ..source import Source, Span
+from . import attributes, css
+from .document import Element
+
+_REFRESH = re.compile(r"""[\d.\s]+[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+
+
+class AttributeUrl(NamedTuple):
+    name: str
+    slot: attributes.Slot
+    url: str
+    span: Span
+    """Within the attribute's value."""
+
+
+def attribute_urls(element: Element) -> Iterator[AttributeUrl]:
+    for name in attributes.url_names(element.tag):
+        if name in element.attributes and not (element.tag == "script" and (name != "src") != element.in_svg):
+            value = element.value(name)
+            for start, end in attributes.url_ranges(name, value.data):
+                url = value.data[start:end].decode(errors="replace")
+                if slot := attributes.slot(element.tag, name, element.attributes, url):
+                    yield AttributeUrl(name, slot, url, value.span(start, end))
+
+
+def attribute_sheets(element: Element) -> Iterator[tuple[str, css.Sheet]]:
+    for name in attributes.CSS_VALUED:
+        if "(" in element.get(name):
+            yield name, css.Sheet(element.value(name))
+
+
+def handlers(element: Element) -> Iterator[tuple[str, Source]]:
+    """The code in event handler attributes and `javascript:` links."""
+    for name, value in element.attributes.items():
+        if name.startswith("on") and name.isalpha() and value:
+            yield name, element.value(name)
+        elif name == "href" and value.lower().startswith("javascript:"):
+            yield name, element.value(name).edited([(0, len("javascript:"), b"")])
+
+
+def _doubt(element: Element, name: str) -> Doubt | None:
+    if element.tag == "img" and name == "src" and re.search(r"\dw\b|\b1x\b|^\S+$", element.get("srcset")):
+        return Doubt("browsers use srcset in its place", Severity.NOTE)
+    if element.tag == "track" and "default" not in element.attributes:
+        return Doubt("it is fetched only once the track is turned on")
+    if element.tag == "link" and "disabled" in element.attributes:
+        return Doubt("it is fetched only once the sheet is enabled")
+    return None
+
+
+def _navigation(element: Element) -> Iterator[Use]:
+    link = element.get("href").strip()
+    if element.tag in ("a", "area") and link and "download" not in element.attributes:
+        if link.startswith("#"):
+            is_handled = link == "#" or "onclick" in element.attributes
+            doubt = Doubt("a script may handle the click", Severity.NOTE) if is_handled else None
+            yield Use(Feature.FRAGMENT_LINK, link, element.value("href").span(), doubt)
+        elif element.get("target").lower() == "_blank":
+            yield Use(Feature.POPUP, 'target="_blank"', element.value("target").span())
+        elif urls.scheme_of(link) in ("http", "https"):
+            yield Use(Feature.NAVIGATION, link, element.value("href").span())
+
+
+def _late_loads(element: Element) -> Iterator[Load]:
+    try:
+        names = list(json.loads(element.get(LATE_ATTRIBUTES)))
+    except (ValueError, TypeError):
+        return
+    for name in map(str, names):
+        if kind := attributes.url_names(element.tag).get(name):
+            yield Load(kind, "data:", f"<{element.tag} {name}>", element.span)
+
+
+def scan_element(element: Element) -> Iterator[Found]:
+    if not element.attributes:
+        return
+    for name, slot, url, span in attribute_urls(element):
+        yield Load(slot.kind, url, f"<{element.tag} {name}>", span, slot.traits, _doubt(element, name))
+    for name, sheet in attribute_sheets(element):
+        yield from (Load(ref.kind, ref.url, f"url() in {name}", ref.span) for ref in sheet.references)
+    if LATE_ATTRIBUTES in element.attributes:
+        yield from _late_loads(element)
+    yield from _navigation(element)
+    pragma = element.get("http-equiv").lower() if element.tag == "meta" else ""
+    if pragma == "content-security-policy":
+        yield Use(Feature.OWN_POLICY, element.get("content"), element.span)
+    elif pragma == "refresh" and (match := _REFRESH.match(element.get("content"))):
+        # The frame navigates, which the policy of the page around it governs.
+        yield Load(Kind.FRAME, match[1], "<meta refresh>", element.value("content").span())

@@ -1,0 +1,1 @@
+"""Reads JavaScript: a lazily parsed tree, value tracking over it, and the places that load."""

@@ -1,0 +1,178 @@
+"""What the browser's own functions and objects give, as far as that bears on a URL."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from ... import search, urls
+from ...loads import HOLE
+from . import members
+from .syntax import MEMBERS, arguments, member_name, unwrap
+from .tree import Node
+from .values import UNKNOWN, Frame, Is, Value, Values, as_text, concatenate, text, union
+
+if TYPE_CHECKING:
+    from .evaluate import Evaluator
+
+_WINDOW_NAMES = ("window", "self", "globalThis", "global")
+GLOBAL_NAMES = frozenset(
+    {*_WINDOW_NAMES, "document", "navigator", "location", "history", "console", "undefined", "Math", "JSON", "Date"}
+    | {"Object", "Array", "String", "Number", "Promise", "Symbol", "Error", "Map", "Set", "WeakMap", "Reflect"}
+    | {"URL", "Request", "Blob", "Image", "Audio", "FontFace", "XMLHttpRequest", "WebSocket", "EventSource"}
+    | {"fetch", "Worker", "SharedWorker", "WebTransport", "WebAssembly", "Function", "eval", "importScripts"}
+    | {"setTimeout", "setInterval", "alert", "confirm", "prompt", "open", "encodeURI", "encodeURIComponent"}
+    | {"localStorage", "sessionStorage", "indexedDB"}
+)
+_PAGE = f"{urls.OWN_ORIGIN}/"
+_KNOWN_TEXTS = {
+    "location.origin": urls.OWN_ORIGIN,
+    "location.host": urls.OWN_HOST,
+    "location.hostname": urls.OWN_HOST,
+    "location.protocol": "https:",
+    "location.href": _PAGE + HOLE,
+    "document.baseURI": _PAGE + HOLE,
+}
+_PASSES_ITS_ARGUMENT = ("Object.freeze", "Object.seal", "Object.defineProperty", "Array.from", "Promise.resolve")
+_PASSES_ITS_ARGUMENT += ("Request", "Object.values", "Set")  # type: ignore[assignment]
+_SAME_TEXT = ("toString", "trim", "trimStart", "trimEnd", "valueOf", "normalize", "toLowerCase")
+_SAME_ITEMS = ("filter", "slice", "sort", "reverse", "flat", "toSorted")
+_FINDS_ELEMENTS = ("getElementById", "querySelector", "closest", "querySelectorAll", "getElementsByTagName")
+
+
+def global_value(path: str) -> Values:
+    if path in _KNOWN_TEXTS:
+        return text(_KNOWN_TEXTS[path])
+    return (Value(Is.GLOBAL, "" if path in _WINDOW_NAMES else path),)
+
+
+def member(owner: Value, name: str) -> Values:
+    if owner.kind is Is.GLOBAL:
+        if owner.text == "import.meta" and name == "url" and owner.node:
+            return text(owner.node.script.url or _PAGE)
+        if owner.text == "document" and name in ("body", "head", "location"):
+            return global_value(name) if name == "location" else (Value(Is.ELEMENT, name),)
+        return global_value(f"{owner.text}.{name}")
+    if owner.kind is Is.URL and name in ("href", "origin", "pathname"):
+        target = urls.target(owner.text)
+        origin = target and (urls.OWN_ORIGIN if target.is_own else target.word.replace("*", HOLE))
+        parts = {"href": owner.text, "origin": origin, "pathname": target and target.path}
+        return text(parts[name] or HOLE, owner.node)
+    return UNKNOWN
+
+
+def result(evaluator: Evaluator, path: str, call: Node, frame: Frame | None) -> Values:
+    """What calling or constructing a global gives."""
+    given = arguments(call)
+    if path in ("Image", "Audio"):
+        return (Value(Is.ELEMENT, "img" if path == "Image" else "audio", call),)
+    if path == "URL.createObjectURL":
+        return text(f"blob:{HOLE}", call)
+    if given and path in ("URL", "URL.parse"):
+        return _new_url(evaluator, given, frame)
+    if given and path in _PASSES_ITS_ARGUMENT:
+        return evaluator.value(given[0], frame)
+    if given and path in ("String", "encodeURI"):
+        return evaluator.texts(given[0], frame)
+    if given and path == "encodeURIComponent":
+        return union(text(HOLE.join(quote(part, safe="", errors="replace") for part in value.text.split(HOLE))) for value in evaluator.texts(given[0], frame))
+    if given and path == "Object.assign":
+        return union(evaluator.value(argument, frame) for argument in given)
+    if given and path == "import.meta.resolve":
+        base = call.script.url or _PAGE
+        return union(text(urls.join(v.text, base) or HOLE, v.node) for v in evaluator.texts(given[0], frame))
+    return (Value(Is.NATIVE, path, call),) if call.type == "new_expression" else UNKNOWN
+
+
+def _new_url(evaluator: Evaluator, given: list[Node], frame: Frame | None) -> Values:
+    bases = evaluator.value(given[1], frame) if len(given) > 1 else text(HOLE)
+    if any(base.kind is Is.GLOBAL and base.text == "location" for base in bases):
+        bases = text(_PAGE)
+    joined = []
+    for url in evaluator.texts(given[0], frame):
+        for base in as_text(bases):
+            known_base = urls.scheme_of(base.text) and urls.target(base.text)
+            absolute = urls.join(url.text, base.text if known_base else _PAGE)
+            resolved = absolute and (known_base or urls.scheme_of(url.text))
+            joined.append((Value(Is.URL, absolute, url.node or base.node),) if absolute and resolved else UNKNOWN)
+    return union(joined)
+
+
+def method_result(evaluator: Evaluator, call: Node, target: Node, frame: Frame | None) -> Values | None:
+    """What a built-in method gives; None when the call is not to one."""
+    name = member_name(target) if target.type in MEMBERS else None
+    if name is None:
+        return None
+    given = arguments(call)
+    if name in ("createElement", "createElementNS") and len(given) == 1 + name.endswith("NS"):
+        return union([[Value(Is.ELEMENT, tag.text.lower().strip(HOLE), call) for tag in evaluator.texts(given[-1], frame)]])
+    if name in _FINDS_ELEMENTS and given:
+        return union(_found(evaluator, name, query.text) for query in evaluator.texts(given[0], frame))
+    if name in ("appendChild", "insertBefore") and given:
+        return evaluator.value(given[0], frame)
+    if name in ("bind", "cloneNode"):
+        return evaluator.value(target["object"], frame) if len(given) < 2 else UNKNOWN
+    if name in ("toDataURL",):
+        return text(f"data:image/{HOLE}", call)
+    if name == "map" and given:
+        return (Value(Is.MAPPED, "", call, frame),)
+    if name not in (*_SAME_TEXT, *_SAME_ITEMS, "concat", "replace", "replaceAll", "join", "find", "at"):
+        return None
+    owners = evaluator.value(target["object"], frame)
+    if all(owner.kind not in (Is.TEXT, Is.URL, Is.ARRAY, Is.MAPPED) for owner in owners):
+        return None
+    return union(_method(evaluator, owner, name, given, frame) for owner in owners)
+
+
+def _found(evaluator: Evaluator, method: str, query: str) -> Values:
+    if method == "getElementById":
+        element = evaluator.document.ids.get(query)
+        tags = [element.tag] if element else []
+    else:
+        last = re.search(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)(?:[.#:\[][^\s>+~,]*)?$", query[-200:])
+        tags = [last[1].lower()] if last else evaluator.document.select(query[:200]) or []
+    if method in ("querySelectorAll", "getElementsByTagName"):
+        return union([[Value(Is.NATIVE, f"NodeList {tag}") for tag in tags or [""]]])
+    return (Value(Is.ELEMENT, tags[0] if tags else ""),)
+
+
+def _method(evaluator: Evaluator, owner: Value, name: str, given: list[Node], frame: Frame | None) -> Values:
+    if owner.kind in (Is.TEXT, Is.URL):
+        if name in _SAME_TEXT:
+            return text(owner.text.lower() if name == "toLowerCase" else owner.text, owner.node)
+        if name == "concat":
+            return concatenate([(owner,), *(evaluator.value(argument, frame) for argument in given)])
+        if name.startswith("replace") and len(given) == 2:
+            return _replaced(evaluator, owner, name, given, frame)
+    elif owner.kind in (Is.ARRAY, Is.MAPPED):
+        if name in _SAME_ITEMS:
+            return (owner,)
+        if name in ("find", "at"):
+            return members.everything_in(evaluator, (owner,))
+        items = owner.node.children if owner.kind is Is.ARRAY and owner.node else []
+        if name == "join" and items and all(item.type != "spread_element" for item in items):
+            separator = evaluator.value(given[0], frame) if given else text(",")
+            return concatenate([part for item in items for part in (separator, evaluator.value(item, owner.frame))][1:])
+    return UNKNOWN
+
+
+def _replaced(evaluator: Evaluator, subject: Value, method: str, given: list[Node], frame: Frame | None) -> Values:
+    sought = unwrap(given[0])
+    if sought.type == "regex":
+        flags = sought["flags"].text
+        regex, count = "(?i)" * ("i" in flags) + sought["pattern"].text, "g" not in flags
+    else:
+        choices = evaluator.value(sought, frame)
+        if len(choices) > 1 or choices[0].kind is not Is.TEXT or HOLE in choices[0].text:
+            return UNKNOWN
+        regex, count = re.escape(choices[0].text), method == "replace"
+    try:
+        compiled = search.pattern(regex.encode())
+    except ValueError:
+        return UNKNOWN
+    news = [HOLE if "$" in new.text else new.text for new in evaluator.texts(given[1], frame)]
+    if len(subject.text) * (max(map(len, news)) + 1) > 100_000:
+        return UNKNOWN
+    results = (compiled.sub(new.encode().replace(b"\\", b"\\\\"), subject.text.encode(), count=count) for new in news)
+    return union(text(new.decode(errors="replace"), subject.node) for new in results)

@@ -1,0 +1,212 @@
+"""Follows a value forwards: to the places that call a function, or that consume a string."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from . import members
+from .scopes import ANYTHING, CALLED, Mentions
+from .syntax import (
+    ASSIGNMENTS,
+    CALLS,
+    CLASSES,
+    FUNCTIONS,
+    MEMBERS,
+    arguments,
+    callee,
+    callee_name,
+    enclosing_function,
+    key_name,
+    member_name,
+    parameters,
+)
+from .tree import Node
+from .values import NOTHING, UNKNOWN, Is, Values
+
+if TYPE_CHECKING:
+    from .evaluate import Evaluator
+
+_VISITS_ITEMS = ("map", "forEach", "flatMap", "filter", "some", "every", "find")
+_KEEPS_TEXT = ("join", "trim", "concat", "replace", "replaceAll", "toString", "filter", "map")
+_MOST_PLACES = 2_500
+
+
+class Call(NamedTuple):
+    """One way in which a function is called."""
+
+    node: Node
+    arguments: list[Node] | None
+    """None when they cannot be told apart."""
+    items_of: Node | None = None
+    """The array whose items are passed, as by `map`."""
+
+    def argument(self, evaluator: Evaluator, index: int) -> Values:
+        if self.items_of and index == 0:
+            return members.everything_in(evaluator, evaluator.value(self.items_of))
+        if self.arguments is None or any(a.type == "spread_element" for a in self.arguments[: index + 1]):
+            return UNKNOWN
+        return evaluator.value(self.arguments[index]) if index < len(self.arguments) else NOTHING
+
+    def place_of(self, index: int) -> Node:
+        return self.arguments[index] if self.arguments and index < len(self.arguments) else self.node
+
+
+class Calls(NamedTuple):
+    calls: list[Call]
+    complete: bool
+
+
+class Flow:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+        self.scopes = evaluator.scopes
+        self._calls: dict[Node, Calls] = {}
+
+    def calls_of(self, function: Node) -> Calls:
+        """The calls of a function, or of an expression that names one."""
+        if function not in self._calls:
+            self._calls[function] = Calls([], False)
+            ends, complete = self.ends(function, is_text=False)
+            found = [self._as_call(end) for end in ends]
+            calls = [call for call in found if call and not self.evaluator.conditions.is_dead(call.node)]
+            self._calls[function] = Calls(calls, complete and None not in found)
+        return self._calls[function]
+
+    def _as_call(self, node: Node) -> Call | None:
+        parent, outer = node.parent, node.parent.parent
+        if parent.type in CALLS and callee(parent) is node:
+            return Call(parent, arguments(parent))
+        if member_name(parent) in ("call", "apply") and outer.type == "call_expression":
+            return Call(outer, arguments(outer)[1:] if member_name(parent) == "call" else None)
+        if parent.type == "arguments" and parent.children[0] is node:
+            if callee_name(outer) in _VISITS_ITEMS and callee(outer).type in MEMBERS:
+                return Call(outer, None, callee(outer)["object"])
+            if callee_name(outer) in ("createElement", "jsx", "jsxs", "h") or self._is_jsx(outer):
+                return Call(outer, parent.children[1:2])
+        return None
+
+    @staticmethod
+    def _is_jsx(call: Node) -> bool:
+        given = arguments(call)
+        return len(given) == 2 and given[0].type == "identifier" and given[1].type == "object"
+
+    def ends(self, start: Node, is_text: bool) -> Mentions:
+        """The expressions in which a value is finally used, after variables and the like have carried it."""
+        seen, pending, ends, complete = {start}, [start], [], True
+        while pending:
+            node = pending.pop()
+            onward = self._carriers(node, is_text) if len(seen) < _MOST_PLACES else None
+            if onward is None:
+                ends.append(node)
+                continue
+            complete = complete and onward.complete
+            fresh = [carrier for carrier in onward.nodes if carrier not in seen]
+            seen.update(fresh)
+            pending += fresh
+        return Mentions(sorted(ends, key=lambda end: end.start), complete)
+
+    def _carriers(self, node: Node, is_text: bool) -> Mentions | None:
+        """The expressions that next hold the value of `node`; None when it goes no further."""
+        parent = node.parent
+        if node.type in ("function_declaration", "generator_function_declaration", "class_declaration"):
+            return self._holders(node["name"], node, is_text)
+        if node.type == "method_definition":
+            name = key_name(node["name"])
+            return Mentions([parent.parent], True) if name == "constructor" else self._readers(name, node, is_text)
+        if _passes_through(node, is_text):
+            return Mentions([parent], True)
+        if parent.type == "class_heritage":
+            return Mentions(list(self._super_calls(parent.parent)), True)
+        if parent.type in ("variable_declarator", "assignment_pattern", "object_assignment_pattern"):
+            return self._holders(parent.children[0], node, is_text) if parent.children[0] is not node else Mentions([], True)
+        if parent.type in ASSIGNMENTS:
+            if parent["left"] is node:
+                return Mentions([], True)
+            if is_text and parent["left"].type in MEMBERS and _is_dom_property(parent["left"]):
+                return None
+            held = self._holders(parent["left"], node, is_text)
+            is_statement = parent.parent.type == "expression_statement"
+            return held and Mentions([*held.nodes, *[parent] * (not is_statement)], held.complete)
+        if parent.type in ("pair", "field_definition") and parent["value"] is node and not is_text:
+            return self._readers(key_name(parent.children[0]), node, is_text)
+        if parent.type in MEMBERS and parent["object"] is node and parent.parent.type == "call_expression":
+            name = member_name(parent)
+            if name in _KEEPS_TEXT if is_text else name == "bind" and len(arguments(parent.parent)) < 2:
+                return Mentions([parent.parent], True)
+        if parent.type == "arguments":
+            return self._parameter_uses(node, is_text)
+        if is_text and (parent.type == "return_statement" or (parent.type == "arrow_function" and parent["body"] is node)):
+            function = enclosing_function(node)
+            found = self.calls_of(function) if function else Calls([], False)
+            return Mentions([call.node for call in found.calls], found.complete)
+        return None
+
+    def _holders(self, target: Node, value: Node, is_text: bool) -> Mentions | None:
+        if target.type in MEMBERS:
+            if target["object"].text in ("window", "globalThis", "self") and (name := member_name(target)):
+                return self.scopes.references(self.scopes.global_binding(name))
+            return self._readers(member_name(target), value, is_text)
+        if target.type not in ("identifier", "shorthand_property_identifier_pattern"):
+            return None
+        return self.scopes.references(self.scopes.binding(target))
+
+    def _readers(self, name: str | None, value: Node, is_text: bool) -> Mentions:
+        """The reads of a property of this name that can yield the value."""
+        if not name:
+            return Mentions([], False)
+        found = self.scopes.properties(name, ANYTHING if is_text else CALLED)
+        if is_text:
+            return Mentions(found.nodes, False)
+        is_function = value.type in FUNCTIONS or value.type in CLASSES
+        wanted = {v.node if is_function else v.text for v in self.evaluator.value(value) if v.kind is not Is.UNKNOWN}
+        reads = [
+            node
+            for node in found.nodes
+            if any((v.node if is_function else v.text) in wanted for v in self.evaluator.value(node))
+        ]
+        return Mentions(reads, found.complete and len(reads) == len(found.nodes))
+
+    def _parameter_uses(self, argument: Node, is_text: bool) -> Mentions | None:
+        call = argument.parent.parent
+        if is_text and callee_name(call) == "push" and callee(call).type in MEMBERS:
+            return self._holders(callee(call)["object"], argument, is_text)
+        if self._as_call(argument) or (callee(call).type in MEMBERS and not is_text):
+            return None
+        index, uses = argument.parent.children.index(argument), []
+        for called in self.evaluator.value(callee(call)):
+            names = parameters(called.node) if called.kind is Is.FUNCTION and called.node else []
+            name = names[index] if index < len(names) else None
+            held = name and self._holders(name.field("left") or name, argument, is_text)
+            if not held or not held.complete:
+                return None
+            uses += held.nodes
+        return Mentions(uses, True)
+
+    def _super_calls(self, subclass: Node) -> Iterator[Node]:
+        constructors = [m for m in subclass["body"].children if m.field("name") and m["name"].text == "constructor"]
+        if not constructors:
+            yield subclass
+        for constructor in constructors:
+            at = subclass.script.data.find(b"super(", constructor.start, constructor.end)
+            if at >= 0:
+                yield subclass.script.node_at(at)
+
+
+def _passes_through(node: Node, is_text: bool) -> bool:
+    parent = node.parent
+    if parent.type in ("parenthesized_expression", "await_expression"):
+        return True
+    if parent.type == "sequence_expression":
+        return parent.end == node.end
+    if parent.type == "ternary_expression":
+        return parent["condition"] is not node
+    if parent.type == "binary_expression":
+        operator = parent.operator
+        return operator in ("||", "??") or (operator == "&&" and parent["right"] is node) or (is_text and operator == "+")
+    return is_text and parent.type in ("template_substitution", "template_string", "array", "spread_element")
+
+
+def _is_dom_property(member: Node) -> bool:
+    names = ("innerHTML", "outerHTML", "srcdoc", "textContent", "innerText", "value", "cssText", "title", "style")
+    return member_name(member) in names or member_name(member["object"]) == "style"

@@ -1,0 +1,47 @@
+"""Library code that looks like a fault and runs only on a path that few apps take."""
+
+import re
+
+from ...findings import Severity
+from ...loads import Doubt
+from .syntax import enclosing_function
+from .tree import Node
+
+# Each shape is sought in the function that holds the call. None: it never runs where eval is blocked.
+_EVAL_SHAPES: list[tuple[str, Doubt | None]] = [
+    (r"(?s)^compile\(\)\s*\{.*=\s*Function\b.*\.content\b", None),
+    (r"generated code failed to evaluate", Doubt("zod runs this only when asked to compile a schema", Severity.NOTE)),
+    (r"(?s)\.scopeRefs\(.*\.self\b", Doubt("ajv runs this only when a schema is compiled")),
+    (r"__p \+= '|print\(\) \{ __p", Doubt("lodash and underscore run this only when a template is compiled")),
+    (r"""regeneratorRuntime = r""", None),
+    (r"""["'`]quire["'`]\.replace""", None),
+    (r"""(?s)typeof \w+\s*!==?\s*["'`]function["'`].{0,20}new Function\(["'`]{2}\s*\+""", None),
+    (r"""["'`]return function \(["'`].{0,80}binder\.apply""", None),
+    (r"""["'`]return \{["'`]\s*\+.{0,120}JSON\.stringify""", Doubt("d3-dsv runs this only when it parses a table")),
+]
+_URL_SHAPES = [
+    (
+        "/npm/@openui5/sap.ui.core@",
+        "/cldr/",
+        Doubt("UI5 fetches this only when its Assets.js is not imported", Severity.NOTE),
+        b"Unicode Common Locale Data Repository",
+    ),
+    ("/npm/@sap-theming/", "/fonts/", Doubt("UI5 loads its font unless setDefaultFontLoading(false) is called"), b""),
+    ("/npm/@openui5/", "/fonts/", Doubt("UI5 loads its font unless setDefaultFontLoading(false) is called"), b""),
+]
+NEVER_RUNS = Doubt("", Severity.NOTE)
+
+
+def eval_doubt(call: Node) -> Doubt | None:
+    function = enclosing_function(call)
+    if function is None or function.end - function.start > 8_000:
+        return None
+    code = function.text
+    return next((doubt or NEVER_RUNS for shape, doubt in _EVAL_SHAPES if re.search(shape, code)), None)
+
+
+def url_doubt(url: str, site: Node) -> Doubt | None:
+    for package, folder, doubt, evidence in _URL_SHAPES:
+        if package in url and folder in url and evidence in site.script.data:
+            return doubt
+    return None

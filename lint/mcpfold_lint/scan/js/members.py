@@ -1,0 +1,159 @@
+"""The value of a property: of an object literal, an array, a class or an instance."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from . import builtins, variables
+from .scopes import WRITTEN
+from .syntax import ASSIGNMENTS, CLASSES, arguments, entries, is_getter, is_static, member_name
+from .tree import Node
+from .values import NOTHING, UNKNOWN, Is, Value, Values, union
+
+if TYPE_CHECKING:
+    from .evaluate import Evaluator
+
+_PUSHED_TO = re.compile(rb"\.(?:push|unshift)\(")
+_LONGEST_LISTED = 200_000
+_HAS_MEMBERS = (Is.OBJECT, Is.INSTANCE, Is.CLASS, Is.FUNCTION)
+
+
+def read(evaluator: Evaluator, owners: Values, name: str) -> Values:
+    return union(_read(evaluator, owner, name) for owner in owners if owner.kind is not Is.NOTHING) or NOTHING
+
+
+def _read(evaluator: Evaluator, owner: Value, name: str) -> Values:
+    if owner.kind is Is.GLOBAL and not owner.text:
+        return variables.read_global(evaluator, name)
+    if owner.kind in (Is.ARRAY, Is.MAPPED) and name.isdecimal():
+        items = owner.node.children if owner.kind is Is.ARRAY and owner.node else []
+        if int(name) < len(items) and all(item.type != "spread_element" for item in items):
+            return evaluator.value(items[int(name)], owner.frame)
+        return everything_in(evaluator, (owner,))
+    if owner.kind not in _HAS_MEMBERS or owner.node is None:
+        return builtins.member(owner, name)
+    if name == "prototype" and owner.kind is not Is.OBJECT:
+        return (Value(Is.INSTANCE, "", owner.node),)
+    if not evaluator.spend():
+        return UNKNOWN
+    declared = _declared(evaluator, owner, name)
+    if declared and all(value.kind is Is.FUNCTION for value in declared):
+        return declared
+    return union([declared, _assigned(evaluator, owner, name)]) or (NOTHING if _is_options(owner) else UNKNOWN)
+
+
+def _is_options(owner: Value) -> bool:
+    """A literal written straight into a call has no time to gain properties, so a missing one is absent."""
+    return owner.kind is Is.OBJECT and owner.node is not None and owner.node.parent.type in ("arguments", "assignment_pattern")
+
+
+def _member_value(evaluator: Evaluator, owner: Value, member: Node) -> Values:
+    if member.type == "method_definition" and is_getter(member):
+        return evaluator.returned(Value(Is.FUNCTION, "", member, owner.frame), [])
+    return evaluator.value(member, owner.frame)
+
+
+def _declared(evaluator: Evaluator, owner: Value, name: str) -> Values:
+    node = owner.node
+    if node is None or node.end - node.start > _LONGEST_LISTED:
+        return UNKNOWN
+    if owner.kind is Is.OBJECT:
+        found: list[Values] = []
+        for key, member in reversed(list(entries(node))):
+            if key == name:
+                return union([*found, _member_value(evaluator, owner, member)])
+            if member.type == "spread_element":
+                spread = read(evaluator, evaluator.value(member.children[0], owner.frame), name)
+                found.append(tuple(value for value in spread if value.kind is not Is.NOTHING))
+                if found[-1] == spread and UNKNOWN[0] not in spread:
+                    break
+        return union(found)
+    for ancestor in lineage(evaluator, node):
+        for key, member in entries(ancestor["body"]) if ancestor.type in CLASSES else ():
+            definition = member if member.type == "method_definition" else member.parent
+            is_setter = member.type == "method_definition" and member.text.startswith(("set ", "static set "))
+            if key == name and not is_setter and is_static(definition) == (owner.kind is Is.CLASS):
+                return _member_value(evaluator, owner, member)
+    return ()
+
+
+def lineage(evaluator: Evaluator, node: Node) -> Iterator[Node]:
+    """A class, then those that it extends."""
+    seen = []
+    while node not in seen:
+        seen.append(node)
+        yield node
+        heritage = [child for child in node.children if child.type == "class_heritage"]
+        parents = evaluator.value(heritage[0].children[0]) if heritage and heritage[0].children else ()
+        node = next((value.node for value in parents if value.kind is Is.CLASS and value.node), node)
+
+
+def is_same(evaluator: Evaluator, candidates: Values, owner: Value) -> bool:
+    """Whether one of the candidates may be `owner`, or an instance of a class related to it."""
+    for candidate in candidates:
+        if candidate.kind is not owner.kind or not candidate.node or not owner.node:
+            continue
+        if candidate.node is owner.node:
+            return True
+        if owner.kind is Is.INSTANCE and (
+            candidate.node in lineage(evaluator, owner.node) or owner.node in lineage(evaluator, candidate.node)
+        ):
+            return True
+    return False
+
+
+def _assigned(evaluator: Evaluator, owner: Value, name: str) -> Values:
+    targets, complete = evaluator.scopes.properties(name, WRITTEN)
+    if not complete:
+        targets = [*targets, *evaluator.scopes.properties(name, WRITTEN, owner.node).nodes]
+    values = [
+        evaluator.value(target.parent["right"])
+        for target in targets
+        if target.parent.type in ASSIGNMENTS
+        and target.parent.operator != "+="
+        and is_same(evaluator, evaluator.value(target["object"]), owner)
+        and not evaluator.conditions.is_dead(target)
+    ]
+    return union([*values, () if complete else UNKNOWN])
+
+
+def receiver_of(evaluator: Evaluator, function: Node) -> Values:
+    """`this` in a plain function: the object that it is assigned to, or its own instances."""
+    assignment = function.parent
+    if assignment.type == "assignment_expression" and member_name(assignment["left"]):
+        return evaluator.value(assignment["left"]["object"])
+    return (Value(Is.INSTANCE, "", function), *UNKNOWN)
+
+
+def everything_in(evaluator: Evaluator, owners: Values) -> Values:
+    """Any item of an array, or any value of an object."""
+    return union(group for owner in owners for group in _contents(evaluator, owner)) or UNKNOWN
+
+
+def _contents(evaluator: Evaluator, owner: Value) -> Iterator[Values]:
+    node = owner.node
+    if owner.kind is Is.NATIVE and owner.text.startswith("NodeList "):
+        yield (Value(Is.ELEMENT, owner.text.removeprefix("NodeList ")),)
+    elif node is None or node.end - node.start > _LONGEST_LISTED or not evaluator.spend():
+        yield () if owner.kind is Is.NOTHING else UNKNOWN
+    elif owner.kind is Is.MAPPED:
+        for function in evaluator.value(arguments(node)[0], owner.frame):
+            yield evaluator.returned(function, None) if function.kind is Is.FUNCTION else UNKNOWN
+    elif owner.kind in (Is.ARRAY, Is.OBJECT):
+        items = node.children if owner.kind is Is.ARRAY else [member for _, member in entries(node)]
+        for item in [*items, *_pushed(evaluator, node)]:
+            if item.type == "spread_element":
+                yield everything_in(evaluator, evaluator.value(item.children[0], owner.frame))
+            else:
+                yield evaluator.value(item, owner.frame)
+    else:
+        yield UNKNOWN
+
+
+def _pushed(evaluator: Evaluator, array: Node) -> Iterator[Node]:
+    name = array.parent.field("name") if array.parent.type == "variable_declarator" else None
+    if array.type == "array" and name and name.type == "identifier":
+        for mention in evaluator.scopes.references(evaluator.scopes.binding(name), _PUSHED_TO).nodes:
+            yield from arguments(mention.parent.parent)

@@ -1,0 +1,160 @@
+"""Finds the few places in a script that can load something, and hands each to the code that knows it."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ... import search
+from ...loads import HOLE, Feature, Found, Kind, Load, Trait, Use
+from ..document import Document
+from . import code_execution, elements, requests, sandbox, strings
+from .evaluate import Evaluator
+from .flow import Call
+from .syntax import MEMBERS, NAMES, STRINGS, literal, member_name
+from .tree import Misread, Node, Script
+
+_CALL_HANDLERS: dict[str, Callable[[Evaluator, Call, str], Iterator[Found]]] = {
+    **dict.fromkeys(requests.LOADERS, requests.request),
+    **dict.fromkeys(("eval", "Function"), code_execution.evaluation),
+    **dict.fromkeys(("setTimeout", "setInterval"), code_execution.timer),
+    **{
+        f"WebAssembly.{name}": code_execution.webassembly
+        for name in ("compile", "compileStreaming", "instantiate", "instantiateStreaming", "Module")
+    },
+    **dict.fromkeys(("alert", "confirm", "prompt"), sandbox.dialog),
+    **dict.fromkeys(sandbox.PERMISSIONS, sandbox.permission),
+    "open": sandbox.popup,
+    "navigator.mediaDevices.getUserMedia": sandbox.user_media,
+}
+_MEMBER_HANDLERS: dict[str, Callable[[Evaluator, Node], Iterator[Found]]] = {
+    **dict.fromkeys(("src", "srcset", "href", "poster", "data", "ping", "baseVal"), elements.property_write),
+    **dict.fromkeys(("setAttribute", "setAttributeNS", "attr"), elements.attribute_write),
+    **dict.fromkeys(requests.CLIENT_METHODS, requests.client_call),
+    "assign": elements.assigned_properties,
+    "open": requests.xhr,
+    "addModule": requests.worklet,
+    "import": requests.folded_import,
+}
+_LAST_WORDS = {path.rpartition(".")[2] for path in (*_CALL_HANDLERS, *sandbox.STORES)}
+
+_QUOTE = "[\"'`]"
+_URL_TAGS = "img|script|link|iframe|video|audio|source|track|object|embed|image|use|input"
+# `_FOCUS` skips from the start of a match to the word that matters.
+_CODE_SITES = (
+    r"\b(fetch|WebSocket|EventSource|WebTransport|Worker|SharedWorker|importScripts|sendBeacon|eval|Function)\b",
+    r"\b(localStorage|sessionStorage|indexedDB|getUserMedia|getCurrentPosition|watchPosition|addModule)\b",
+    r"\b(Audio|alert|confirm|prompt|open|setTimeout|setInterval|import)\s*\(",
+    r"\bWebAssembly\s*\.\s*\w+|\bserviceWorker\??\.register|\bclipboard\??\.write(Text)?|\bdocument\.cookie",
+    rf"(\.|\[{_QUOTE})(src|srcset|href|poster|ping|baseVal)({_QUOTE}\])?\s*=[^=]",
+    rf"\.(setAttribute|attr)\(\s*{_QUOTE}(?i:src|srcset|href|xlink:href|poster|data|ping){_QUOTE}",
+    rf"\.setAttributeNS\([^()]{{1,60}}href{_QUOTE}",
+    rf"(\baxios|\$|\bjQuery|\bd3|\bky)\.({'|'.join(requests.CLIENT_METHODS)})\(",
+    rf"\b(import|from)\s*{_QUOTE}",
+    rf"{_QUOTE}({_URL_TAGS}){_QUOTE}\s*,\s*\{{|{_QUOTE}src{_QUOTE}\s*,\s*{_QUOTE}|{_QUOTE}_blank{_QUOTE}",
+    rf"(?i:url\(|@import|image-set\(|<({_URL_TAGS})\s|<script>)",
+    r"\.assign\([^;]{0,120}?\b(src|href|srcset|poster)\s*[:,}]",
+)
+_SITE = "|".join(_CODE_SITES).encode()
+_MAKES_OBJECT = rf"createElement\({_QUOTE}object".encode()
+_FOCUS = re.compile(rb"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky)[\s?]*\.\s*|[.\["'`]+)?""")
+# What follows a name when it plainly is not called, or is called with a function.
+_HARMLESS = re.compile(
+    rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)|:| [a-z])|Function\]"
+    rb"|set\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\(\\?[\"']?#"
+)
+
+
+def _offsets(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each place worth a look, with the text that matched there."""
+    # `.data =` is everywhere, and loads only on an <object>.
+    has_object = len(data) < 20_000 or search.pattern(_MAKES_OBJECT).search(data)
+    regex, position = search.pattern(_SITE + rb"|\.data\s*=[^=]" * bool(has_object)), 0
+    while match := regex.search(data, position):
+        start, matched = match.start(), match[0]
+        focus = _FOCUS.match(matched)
+        position = start + (focus.end() if focus else 0)
+        if not _HARMLESS.match(data, start) and not data.endswith((b"instanceof ", b"typeof "), 0, start):
+            yield position, matched
+        position += 1
+
+
+class _Scan:
+    def __init__(self, scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner) -> None:
+        self.evaluator = Evaluator(scripts, document)
+        self.scan_markup = scan_markup
+        self.seen: set[tuple[Node, str]] = set()
+        self.last_string: Node | None = None
+
+    def _is_new(self, node: Node, purpose: str) -> bool:
+        known = (node, purpose) in self.seen
+        self.seen.add((node, purpose))
+        return not known
+
+    def script(self, script: Script) -> Iterator[Found]:
+        if broken := script.syntax_error():
+            yield Use(Feature.UNCHECKED, "", broken)
+        for offset, matched in _offsets(script.data):
+            self.evaluator.start_site()
+            node = script.node_at(offset)
+            found = list(self._site(node, matched))
+            if found and not self.evaluator.conditions.is_dead(node):
+                traits = {Trait.BY_SCRIPT, *[Trait.IN_WORKER] * script.in_worker}
+                yield from (f._replace(traits=f.traits | traits) if isinstance(f, Load) else f for f in found)
+
+    def _site(self, node: Node, matched: bytes) -> Iterator[Found]:
+        if node.type in ("string_fragment", "escape_sequence") or node.type in STRINGS:
+            yield from self._string(node if node.type in STRINGS else node.parent, matched)
+        elif node.type in ("import", "import_statement", "export_statement"):
+            if self._is_new(node, "import"):
+                yield from requests.module_import(self.evaluator, node)
+        elif node.type == "property_identifier" and node.parent.type == "member_expression":
+            yield from self._member(node.parent)
+        elif node.type in NAMES and node.text in _LAST_WORDS:
+            yield from self._global(node)
+
+    def _string(self, node: Node, matched: bytes) -> Iterator[Found]:
+        if matched.lower().startswith((b"<", b"url(", b"@import", b"image-set(")):
+            inside_last = self.last_string and self.last_string.contains(node) and node.parent.operator == "+"
+            whole = None if inside_last else strings.whole_string(node)
+            if whole and self._is_new(whole, "string"):
+                self.last_string = whole
+                yield from strings.embedded_loads(self.evaluator, whole, self.scan_markup)
+        elif node.parent.type == "subscript_expression" and node.parent["index"] is node:
+            yield from self._member(node.parent)
+        elif node.end - node.start < 12 and self._is_new(node, "name"):
+            yield from elements.element_factory(self.evaluator, node)
+            if literal(node) == "src":
+                yield from elements.compiled_template(self.evaluator, node)
+            elif literal(node) == "_blank":
+                yield from sandbox.new_tab_link(node)
+
+    def _member(self, member: Node) -> Iterator[Found]:
+        name = member_name(member) or ""
+        if name in _MEMBER_HANDLERS:
+            yield from _MEMBER_HANDLERS[name](self.evaluator, member)
+        if name in _LAST_WORDS:
+            yield from self._global(member)
+
+    def _global(self, node: Node) -> Iterator[Found]:
+        if node.parent.type in MEMBERS and member_name(node.parent) == "prototype":
+            return
+        for path in sorted(self.evaluator.globals_of(node)):
+            if path in sandbox.STORES:
+                yield from sandbox.storage(node, path)
+            elif path in _CALL_HANDLERS:
+                calls, complete = self.evaluator.flow.calls_of(node)
+                for call in calls:
+                    if self._is_new(call.node, path):
+                        self.evaluator.start_site()
+                        yield from _CALL_HANDLERS[path](self.evaluator, call, path)
+                if path == "fetch" and not complete and node.parent.type in ("arguments", "pair", "object"):
+                    yield Load(Kind.CONNECT, HOLE, "fetch, passed on as a value,", node.span)
+
+
+def scan(scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner) -> list[tuple[Script, Found]]:
+    """What the scripts of one page load and use. They are read together, since they share globals."""
+    while True:
+        reader = _Scan(scripts, document, scan_markup)
+        try:
+            return [(script, found) for script in scripts for found in reader.script(script)]
+        except Misread as misread:
+            misread.script.parse_whole()

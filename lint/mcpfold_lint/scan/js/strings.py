@@ -1,0 +1,139 @@
+"""Markup and CSS inside strings. Where the string ends up decides whether it loads anything."""
+
+import re
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+
+from ...findings import Severity
+from ...loads import HOLE, Doubt, Found, Kind, Load
+from ...source import Source, Span
+from .. import css
+from . import libraries
+from .evaluate import Evaluator
+from .syntax import ASSIGNMENTS, CALLS, MEMBERS, STRINGS, callee, callee_name, key_name, member_name
+from .tree import Node
+from .values import Is
+
+MarkupScanner = Callable[[Source, bool], Iterator[Found]]
+"""Scans markup; the flag says whether its scripts run."""
+
+_TAG = re.compile(r"<[a-zA-Z][\w-]*[\s>/]")
+_CSS_PROPERTY = re.compile(r"(?i)(webkit|-webkit-)?(background|mask|border-?image|list-?style|cursor|content|--|style|css)")
+_UNTRACED = Doubt("the string may never be put into the page")
+
+
+class Fate(Enum):
+    DOCUMENT = auto()
+    """Parsed as a document: its scripts run."""
+    LIVE = auto()
+    FONT = auto()
+    INERT = auto()
+    UNKNOWN = auto()
+
+
+_BY_PROPERTY = {
+    "srcdoc": Fate.DOCUMENT,
+    **dict.fromkeys(("innerHTML", "outerHTML", "cssText", "style", "__html"), Fate.LIVE),
+    **dict.fromkeys(("value", "title", "children", "placeholder"), Fate.INERT),
+}
+_BY_CALLEE = {
+    **dict.fromkeys(("write", "writeln", "createContextualFragment"), Fate.DOCUMENT),
+    **dict.fromkeys(("insertAdjacentHTML", "setHTMLUnsafe", "insertRule", "replaceSync", "setProperty"), Fate.LIVE),
+    **dict.fromkeys(("html", "svg", "css", "setAttribute"), Fate.LIVE),
+    **dict.fromkeys(("log", "warn", "error", "info", "debug", "Error", "TypeError", "writeText"), Fate.INERT),
+    **dict.fromkeys(("includes", "startsWith", "endsWith", "indexOf", "split", "RegExp", "Blob"), Fate.INERT),
+    **dict.fromkeys(("encodeURIComponent", "btoa", "stringify"), Fate.INERT),
+    "FontFace": Fate.FONT,
+}
+
+
+def whole_string(node: Node) -> Node | None:
+    """The string at a node, with all that is concatenated to it."""
+    if node.type in ("string_fragment", "escape_sequence"):
+        node = node.parent
+    if node.type not in STRINGS:
+        return None
+    while True:
+        parent = node.parent
+        if parent.type == "binary_expression" and parent.operator == "+":
+            node = parent
+        elif member_name(parent) == "concat" and parent.parent.type == "call_expression":
+            node = parent.parent
+        else:
+            return node
+
+
+def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
+    parent = end.parent
+    if parent.type in ASSIGNMENTS and parent["left"].type in MEMBERS:
+        name, owner = member_name(parent["left"]) or "", parent["left"]["object"]
+        if name in ("textContent", "innerText"):
+            tags = {value.text for value in evaluator.value(owner) if value.kind is Is.ELEMENT and value.text}
+            return Fate.LIVE if "style" in tags else Fate.INERT if tags or is_markup else Fate.UNKNOWN
+        return Fate.LIVE if member_name(owner) == "style" else _BY_PROPERTY.get(name, Fate.UNKNOWN)
+    if parent.type == "pair":
+        name = key_name(parent["key"]) or ""
+        if not is_markup and _CSS_PROPERTY.match(name):
+            return Fate.LIVE
+        return Fate.DOCUMENT if name == "srcDoc" else _BY_PROPERTY.get(name, Fate.UNKNOWN)
+    call = parent.parent if parent.type == "arguments" else parent
+    if call.type in CALLS and callee(call) is not end:
+        name = callee_name(call)
+        if name in ("write", "writeln") and "document" not in callee(call).text.lower():
+            return Fate.UNKNOWN
+        if name == "createTextNode":
+            return Fate.INERT if is_markup else Fate.LIVE
+        return _BY_CALLEE.get(name, Fate.UNKNOWN)
+    is_tested = parent.type in ("binary_expression", "unary_expression", "if_statement", "expression_statement")
+    return Fate.INERT if is_tested or member_name(parent) == "length" else Fate.UNKNOWN
+
+
+def _source_of(content: str, node: Node) -> Source:
+    """A string's value, reported at its own text where that can be found in the code."""
+    data = content.encode(errors="replace")
+
+    def trace(start: int, end: int) -> Span:
+        known = data[start:end].partition(HOLE.encode())[0]
+        at = node.script.data.find(known, node.start, node.end) if known else -1
+        return node.span if at < 0 else Span(node.script.source, at, at + len(known))
+
+    return Source(node.script.source.path, data, trace)
+
+
+def _css_loads(source: Source, is_font: bool) -> Iterator[Load]:
+    # A lone value is read as a declaration's.
+    is_value = b"{" not in source.data and not source.data.lstrip().startswith(b"@")
+    opening = b"@font-face{src:" if is_font else b"a:" * is_value
+    for reference in css.Sheet(source.edited([(0, 0, opening)])).references:
+        if reference.kind is not Kind.FONT or reference.font_rank is not None:
+            yield Load(reference.kind, reference.url, "CSS set by script", reference.span)
+
+
+def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner) -> Iterator[Found]:
+    """What the string expression `node` loads once it is used as markup or CSS."""
+    texts = [value.text for value in evaluator.texts(node)]
+    is_markup = any(_TAG.search(content) for content in texts)
+
+    def scan(fates: set[Fate]) -> list[Found]:
+        sources = [_source_of(content, node) for content in texts]
+        if is_markup:
+            return [found for source in sources for found in scan_markup(source, Fate.DOCUMENT in fates)]
+        return [load for source in sources for load in _css_loads(source, Fate.FONT in fates)]
+
+    # Following the string is the costly part, so first see whether it holds anything.
+    most = scan({Fate.DOCUMENT})
+    if all(isinstance(found, Load) and found.url.strip(HOLE) == "" for found in most):
+        yield from (found._replace(doubt=_UNTRACED) for found in most)
+        return
+    ends, complete = evaluator.flow.ends(node, is_text=True)
+    fates = {_fate(evaluator, end, is_markup) for end in ends}
+    if fates <= {Fate.INERT} and (complete or fates):
+        return
+    is_live = bool(fates & {Fate.DOCUMENT, Fate.LIVE, Fate.FONT})
+    for found in scan(fates):
+        known = libraries.url_doubt(found.url, node) if isinstance(found, Load) else None
+        if is_live:
+            yield found._replace(doubt=known or found.doubt)
+        elif isinstance(found, Load):
+            is_url = "/" in found.url or "." in found.url
+            yield found._replace(doubt=known or (_UNTRACED if is_url else _UNTRACED._replace(severity=Severity.NOTE)))

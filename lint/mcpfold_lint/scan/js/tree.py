@@ -1,0 +1,279 @@
+"""A syntax tree that is parsed only where it is looked at.
+
+A large script is cut into pieces along its outline. A piece is parsed with the blocks inside it emptied,
+and each of those is parsed in turn when something asks for its children. Callers see one ordinary tree.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import TypeVar
+
+import tree_sitter
+import tree_sitter_javascript
+
+from ...search import occurrences
+from ...source import Source, Span
+from .outline import Block, outline
+
+T = TypeVar("T")
+PARSED_WHOLE_BELOW = 20_000
+_BIG_ABOVE = 100_000
+# What makes the inside of each kind of block a program of its own.
+_WRAPPERS = {
+    "class_body": (b"(class{", b"})"),
+    "object": (b"({", b"})"),
+    "switch_body": (b"switch(0){", b"}"),
+    "object_pattern": (b"let{", b"}=0"),
+    "named_imports": (b"import{", b'}from""'),
+    "export_clause": (b"export{", b"}"),
+}
+_STATEMENT_BOUNDARY = re.compile(rb"(?:\)*;)?\s*(?=(?:function|class|var|let|const|async function)[\s*{\[])")
+_BEFORE_A_READ = frozenset(bytes([byte]) for byte in b".(=!&|?+<>-")
+_CONTROL_FLOW = re.compile(rb"\b(?:if|for|try|switch|while|do)\b")
+
+
+@cache
+def _language() -> tree_sitter.Language:
+    return tree_sitter.Language(tree_sitter_javascript.language())
+
+
+class Misread(Exception):
+    """The outline and the parser disagree, so the script has to be parsed whole."""
+
+    def __init__(self, script: "Script") -> None:
+        self.script = script
+
+
+class Piece:
+    """A run of a block's content that can be parsed on its own."""
+
+    def __init__(self, script: "Script", holder: "Node", start: int, end: int, blocks: list[Block]) -> None:
+        self.script = script
+        self.holder = holder
+        self.start = start
+        self.end = end
+        self.blocks = blocks
+
+    @cached_property
+    def _ranges(self) -> list[tuple[int, int]]:
+        starts = [self.start, *(block.end - 1 for block in self.blocks)]
+        return list(zip(starts, [*(block.start + 1 for block in self.blocks), self.end], strict=True))
+
+    @cached_property
+    def skeleton(self) -> bytes:
+        data = self.script.data
+        return b"".join([data[start:end] for start, end in self._ranges])
+
+    @cached_property
+    def root(self) -> tree_sitter.Node:
+        """The parsed node that stands for the holder."""
+        prefix, suffix = _WRAPPERS.get(self.holder.type, (b"", b""))
+        self._local_starts = list(accumulate((end - start for start, end in self._ranges[:-1]), initial=len(prefix)))
+        self._real_starts = [start for start, _ in self._ranges]
+        self.emptied = {block.start: block for block in self.blocks}
+        self.nodes: dict[int, Node] = {}
+        root = tree_sitter.Parser(_language()).parse(prefix + self.skeleton + suffix).root_node
+        if root.has_error and not self.script.is_whole:
+            raise Misread(self.script)
+        brace = root.descendant_for_byte_range(len(prefix) - 1, len(prefix)) if prefix else None
+        return brace.parent if brace and brace.parent else root
+
+    def real(self, local: int) -> int:
+        index = bisect_right(self._local_starts, local) - 1
+        return self._real_starts[index] + local - self._local_starts[index]
+
+    def local(self, real: int) -> int:
+        index = bisect_right(self._real_starts, real) - 1
+        return self._local_starts[index] + min(real, self._ranges[index][1] - 1) - self._real_starts[index]
+
+    def wrap(self, raw: tree_sitter.Node, parent: "Node") -> "Node":
+        node = self.nodes.get(raw.id)
+        if node is None:
+            start, end = raw.byte_range
+            real_start = self.real(start)
+            node = Node(self.script, raw.type, real_start, self.real(end - 1) + 1, parent, self, raw)
+            if end - start == 2 and real_start in self.emptied:
+                if node.type != "statement_block" and node.type not in _WRAPPERS:
+                    raise Misread(self.script)
+                node.block = self.emptied[real_start]
+            self.nodes[raw.id] = node
+        return node
+
+    @property
+    def children(self) -> list["Node"]:
+        return [self.wrap(raw, self.holder) for raw in self.root.named_children if not raw.is_extra]
+
+
+class Node:
+    """A named syntax node. There is one object per node, so identity compares them."""
+
+    __slots__ = ("_pieces", "_starts", "block", "end", "parent", "piece", "raw", "script", "start", "type")
+
+    def __init__(
+        self,
+        script: "Script",
+        type: str,
+        start: int,
+        end: int,
+        parent: "Node | None" = None,
+        piece: Piece | None = None,
+        raw: tree_sitter.Node | None = None,
+    ) -> None:
+        self.script = script
+        self.type = type
+        self.start = start
+        self.end = end
+        self.parent = parent or self
+        """The program is its own parent."""
+        self.piece = piece
+        self.raw = raw
+        self.block: Block | None = None
+        self._pieces: list[Piece] = []
+        self._starts: list[int] = []
+
+    @property
+    def text(self) -> str:
+        return self.script.data[self.start : self.end].decode(errors="replace")
+
+    @property
+    def span(self) -> Span:
+        return Span(self.script.source, self.start, self.end)
+
+    @property
+    def operator(self) -> str:
+        raw = self.raw and self.raw.child_by_field_name("operator")
+        return raw.type if raw else ""
+
+    def contains(self, other: "Node") -> bool:
+        return self.script is other.script and self.start <= other.start and other.end <= self.end
+
+    def field(self, name: str) -> "Node | None":
+        raw = self.raw and self.raw.child_by_field_name(name)
+        return self.piece.wrap(raw, self) if raw and self.piece else None
+
+    def __getitem__(self, name: str) -> "Node":
+        """A field that valid code always has. In broken code, a node that means nothing."""
+        return self.field(name) or Node(self.script, "ERROR", self.start, self.start, self)
+
+    @property
+    def children(self) -> list["Node"]:
+        if self.block:
+            return [child for piece in self.pieces for child in piece.children]
+        if self.raw is None or self.piece is None:
+            return []
+        return [self.piece.wrap(raw, self) for raw in self.raw.named_children if not raw.is_extra]
+
+    @property
+    def pieces(self) -> list[Piece]:
+        if not self._pieces and self.block:
+            start, blocks = self.block.start + 1, []
+            for block in self.block.children:
+                blocks.append(block)
+                cut = self.type not in _WRAPPERS and _STATEMENT_BOUNDARY.match(self.script.data, block.end)
+                if cut:
+                    self._pieces.append(Piece(self.script, self, start, cut.end(), blocks))
+                    start, blocks = cut.end(), []
+            self._pieces.append(Piece(self.script, self, start, self.block.end - 1, blocks))
+            self._starts = [piece.start for piece in self._pieces]
+        return self._pieces
+
+    def piece_at(self, offset: int) -> Piece:
+        return self.pieces[max(0, bisect_right(self._starts, offset) - 1)]
+
+    def child_at(self, offset: int) -> "Node | None":
+        if self.block:
+            if not self.block.start < offset < self.block.end - 1:
+                return None
+            piece: Piece | None = self.piece_at(offset)
+            raw = piece and piece.root
+        else:
+            piece, raw = self.piece, self.raw
+        if piece is None or raw is None:
+            return None
+        local = piece.local(offset)
+        leaf = raw.named_descendant_for_byte_range(local, local + 1) if raw.child_count > 32 else None
+        child = raw.child_with_descendant(leaf) if leaf and leaf != raw else None
+        if raw.child_count <= 32:
+            child = next((part for part in raw.named_children if part.end_byte > local), None)
+        return piece.wrap(child, self) if child and child.start_byte <= local else None
+
+    def pieces_that_may_declare(self, name: str) -> Iterator[Piece]:
+        """Of an unparsed block: the pieces that mention a name at its own level, or inside control flow."""
+        skeleton, starts, branching = self.script.level_of(self)
+        for at in occurrences(skeleton, name):
+            before, after = skeleton[max(0, at - 3) : at], skeleton[at + len(name) : at + len(name) + 1]
+            is_read = before[-1:] in _BEFORE_A_READ and before != b"..."
+            if not is_read and after != b".":
+                yield self.pieces[bisect_right(starts, at) - 1]
+        for piece in branching:
+            if next(occurrences(self.script.data, name, piece.start, piece.end), None) is not None:
+                yield piece
+
+
+class Script:
+    """One script of a page. `url` is where it was served from, if it had an address of its own."""
+
+    def __init__(self, source: Source, is_module: bool = False, url: str = "", in_worker: bool = False) -> None:
+        self.source = source
+        self.data = source.data
+        self.is_module = is_module
+        self.url = url
+        self.in_worker = in_worker
+        self.is_big = len(self.data) > _BIG_ABOVE
+        """Taken for a bundle of libraries, in which values are followed less far."""
+        self.is_whole = len(self.data) < PARSED_WHOLE_BELOW
+        self._levels: dict[Node, tuple[bytes, list[int], list[Piece]]] = {}
+        self._last: Node | None = None
+
+    def parse_whole(self) -> None:
+        self.is_whole = True
+        self._levels.clear()
+        self._last = None
+        self.__dict__.pop("root", None)
+
+    @cached_property
+    def root(self) -> Node:
+        root = Node(self, "program", 0, len(self.data))
+        blocks = None if self.is_whole else outline(self.source)
+        self.is_whole = blocks is None
+        root.block = blocks or Block(-1, len(self.data) + 1, [])
+        return root
+
+    def node_at(self, offset: int) -> Node:
+        """The innermost named node. The search starts from the last answer, so nearby ones are cheap."""
+        node = self._last or self.root
+        while node.parent is not node and not node.start <= offset < node.end:
+            node = node.parent
+        while child := node.child_at(offset):
+            node = child
+        self._last = node
+        return node
+
+    def read(self, reader: Callable[[], T]) -> T:
+        """Run something that walks the tree, again on a whole parse if the outline proves wrong."""
+        try:
+            return reader()
+        except Misread:
+            self.parse_whole()
+            return reader()
+
+    def level_of(self, node: Node) -> tuple[bytes, list[int], list[Piece]]:
+        """A block's text without its inner blocks, each piece's start in that, and the pieces that branch."""
+        if node not in self._levels:
+            skeletons = [piece.skeleton for piece in node.pieces]
+            starts = list(accumulate(map(len, skeletons[:-1]), initial=0))
+            branching = [p for p in node.pieces if p.blocks and _CONTROL_FLOW.search(p.skeleton)]
+            self._levels[node] = b"".join(skeletons), starts, branching
+        return self._levels[node]
+
+    def syntax_error(self) -> Span | None:
+        """The first place that does not parse, in a script that is parsed whole."""
+        raw = self.root.pieces[0].root if self.is_whole else None
+        if raw is None or not raw.has_error:
+            return None
+        while not raw.is_error and (broken := next((c for c in raw.children if c.has_error), None)):
+            raw = broken
+        return self.source.span(*raw.byte_range)

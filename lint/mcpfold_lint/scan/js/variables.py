@@ -1,0 +1,166 @@
+"""The value of a variable: its initialiser, its assignments, or the arguments for a parameter."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ... import urls
+from ...loads import HOLE
+from . import builtins, members, narrowing
+from .scopes import WRITTEN, Binding
+from .syntax import ASSIGNMENTS, CLASSES, FUNCTIONS, ancestors, enclosing_function, key_name, member_name, parameters
+from .tree import Node
+from .values import NOTHING, UNKNOWN, Frame, Is, Value, Values, text, union
+
+if TYPE_CHECKING:
+    from .evaluate import Evaluator
+
+# Each caller followed mixes in the arguments of unrelated calls. In a library that soon yields URLs
+# that no run would, so a bundle is followed less far than a hand-written script.
+_CALLERS_IN_SMALL, _CALLERS_IN_BIG = 5, 2
+_LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
+_ALWAYS_RUNS_ITS_PARTS = (
+    "expression_statement",
+    "sequence_expression",
+    "parenthesized_expression",
+    "variable_declaration",
+    "lexical_declaration",
+)
+
+
+def read(evaluator: Evaluator, identifier: Node, frame: Frame | None) -> Values:
+    binding = evaluator.scopes.binding(identifier)
+    if binding.scope is None and not binding.declarations:
+        return read_global(evaluator, binding.name)
+    values = _written_values(evaluator, binding, identifier, frame)
+    values = narrowing.past_guards(identifier, values)
+    if any(value.kind is Is.URL for value in values):
+        return _after_url_setters(evaluator, binding, values)
+    return values
+
+
+def read_global(evaluator: Evaluator, name: str) -> Values:
+    if name in builtins.GLOBAL_NAMES:
+        return builtins.global_value(name)
+    binding = evaluator.scopes.global_binding(name)
+    if written := _written_values(evaluator, binding, None, None):
+        return written
+    element = evaluator.document.ids.get(name)
+    return (Value(Is.ELEMENT, element.tag) if element else Value(Is.GLOBAL, name),)
+
+
+def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, frame: Frame | None) -> Values:
+    is_constant = any(
+        name.parent.type == "variable_declarator" and name.script.data.startswith(b"const", name.parent.parent.start)
+        for name in binding.declarations
+    )
+    writes, complete = list(binding.declarations), True
+    if not is_constant:
+        mentions, complete = evaluator.scopes.references(binding, WRITTEN)
+        assigned = (node for node in mentions if node.parent.type in ASSIGNMENTS and node.parent["left"] is node)
+        writes += [node for node in assigned if not evaluator.conditions.is_dead(node)]
+    if use and len(writes) > 1:
+        writes = _reaching(writes, use) if len(writes) < 200 else writes[:1]
+        complete = complete and len(writes) < 200
+    groups: list[Values] = [() if complete else UNKNOWN]
+    for target in writes:
+        values = _bound(evaluator, target, frame)
+        for later in writes if use and len(writes) < 8 else ():
+            if use and later.script is use.script and target.start < later.start and later.parent.end <= use.start:
+                values = narrowing.past_rewrite(later, use, values)
+        groups.append(values)
+    return union(groups)
+
+
+def _reaching(writes: list[Node], use: Node) -> list[Node]:
+    """Drops the writes that a later one always replaces, and those that come only after the use."""
+    writes = [write for write in writes if write is not use]
+    before = [w for w in writes if w.script is use.script and w.parent.end <= use.start and _always_precedes(w, use)]
+    if not before:
+        return writes
+    last = max(before, key=lambda write: write.start)
+    home = enclosing_function(last)
+    runs_once = enclosing_function(use) is home and not any(
+        outer.type in _LOOPS and not outer.contains(last) for outer in ancestors(use)
+    )
+    return [
+        write
+        for write in writes
+        if write.script is not use.script
+        or (enclosing_function(write) is not home and write.parent.type in ASSIGNMENTS)
+        or (write.start >= last.start and (write.parent.end <= use.start or not runs_once))
+    ]
+
+
+def _always_precedes(write: Node, use: Node) -> bool:
+    if write.parent.type not in ASSIGNMENTS and not write.parent.field("value"):
+        return False
+    node = write.parent.parent
+    while node.type in _ALWAYS_RUNS_ITS_PARTS and not node.contains(use):
+        node = node.parent
+    in_order = node.type in (*_ALWAYS_RUNS_ITS_PARTS, "statement_block", "program", "switch_case")
+    return in_order and node.contains(use)
+
+
+def _bound(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
+    """What a name or pattern receives where it stands."""
+    parent = target.parent
+    if not evaluator.spend():
+        return UNKNOWN
+    if parent.type == "variable_declarator":
+        initial = parent.field("value")
+        return evaluator.value(initial, frame) if initial else NOTHING
+    if parent.type in ASSIGNMENTS:
+        return evaluator.value(parent if parent.operator == "+=" else parent["right"], frame)
+    if parent.type == "formal_parameters" or (parent.type == "arrow_function" and parent["parameter"] is target):
+        function = parent if parent.type == "arrow_function" else parent.parent
+        return _argument(evaluator, function, parameters(function).index(target), frame)
+    if parent.type in FUNCTIONS or parent.type in CLASSES:
+        return evaluator.value(parent, frame)
+    if parent.type in ("assignment_pattern", "object_assignment_pattern"):
+        given = _destructured(evaluator, parent, target, frame)
+        present = [value for value in given if value.kind is not Is.NOTHING]
+        if len(present) == len(given) and UNKNOWN[0] not in given:
+            return given
+        return union([present, evaluator.value(parent["right"], frame)])
+    if parent.type == "for_in_statement" and parent.operator == "of":
+        return members.everything_in(evaluator, evaluator.value(parent["right"], frame))
+    if parent.type == "pair_pattern":
+        name = key_name(parent["key"])
+        return members.read(evaluator, _bound(evaluator, parent.parent, frame), name) if name else UNKNOWN
+    if parent.type == "array_pattern" and b",," not in target.script.data[parent.start : target.start].replace(b"[", b","):
+        return members.read(evaluator, _bound(evaluator, parent, frame), str(parent.children.index(target)))
+    return _destructured(evaluator, target, target, frame) if parent.type == "object_pattern" else UNKNOWN
+
+
+def _destructured(evaluator: Evaluator, entry: Node, name: Node, frame: Frame | None) -> Values:
+    if entry.parent.type == "object_pattern":
+        return members.read(evaluator, _bound(evaluator, entry.parent, frame), name.text)
+    return _bound(evaluator, entry, frame)
+
+
+def _argument(evaluator: Evaluator, function: Node, index: int, frame: Frame | None) -> Values:
+    while frame and frame.function is not function:
+        frame = frame.outer
+    if frame:
+        if frame.arguments is None:
+            return UNKNOWN
+        return evaluator.value(frame.arguments[index], frame.caller) if index < len(frame.arguments) else NOTHING
+    if evaluator.callers_followed >= (_CALLERS_IN_BIG if function.script.is_big else _CALLERS_IN_SMALL):
+        return UNKNOWN
+    evaluator.callers_followed += 1
+    try:
+        calls, complete = evaluator.flow.calls_of(function)
+        return union([*(call.argument(evaluator, index) for call in calls), () if calls and complete else UNKNOWN])
+    finally:
+        evaluator.callers_followed -= 1
+
+
+def _after_url_setters(evaluator: Evaluator, binding: Binding, values: Values) -> Values:
+    uses = (node.parent for node in evaluator.scopes.references(binding).nodes)
+    changed = {member_name(use) for use in uses if use.parent.type in ASSIGNMENTS and use.parent["left"] is use}
+    if changed & {"href", "protocol", "host", "hostname", "port"}:
+        return UNKNOWN
+    if "pathname" in changed:
+        return union(text(urls.join(f"/{HOLE}", value.text) or HOLE, value.node) for value in values)
+    return values

@@ -1,0 +1,48 @@
+"""Searching megabytes of script. RE2 does it in linear time, and over ten times faster than `re`."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import cast
+
+import re2
+
+NAME_BYTES = frozenset(
+    b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(0x80, 0x100))
+)
+_WORTH_COMPILING = 20_000
+
+
+@lru_cache(maxsize=512)
+def pattern(regex: bytes) -> re.Pattern[bytes]:
+    """A pattern in RE2's syntax, over bytes. Raises ValueError for one that RE2 does not accept."""
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.log_errors = False
+    try:
+        return cast(re.Pattern[bytes], re2.compile(regex, options))
+    except re2.error as error:
+        raise ValueError(error) from None
+
+
+def stands_alone(data: bytes, start: int, end: int) -> bool:
+    """Whether a match is not merely part of a longer name."""
+    joins_left = start > 0 and data[start] in NAME_BYTES and data[start - 1] in NAME_BYTES
+    return not joins_left and not (end < len(data) and data[end - 1] in NAME_BYTES and data[end] in NAME_BYTES)
+
+
+def occurrences(data: bytes, name: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+    """Where `name` stands as a whole word."""
+    word = name.encode(errors="replace")
+    end = len(data) if end is None else end
+    if end - start > _WORTH_COMPILING and word.isalnum():
+        # A leading \b would cost RE2 its fast skip to the first letter, so only short names get one.
+        regex = pattern(rb"\b" * (len(word) < 3) + word + rb"\b")
+        found = (match.start() for match in regex.finditer(data, start, end))
+        yield from (at for at in found if stands_alone(data, at, at + len(word)))
+        return
+    at = data.find(word, start, end)
+    while word and at >= 0:
+        if stands_alone(data, at, at + len(word)):
+            yield at
+        at = data.find(word, at + len(word), end)
