@@ -5,12 +5,13 @@ The bundler writes this format and the linter reads it, so `check` agrees with `
 
 import json
 import re
+from base64 import b64decode
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from . import urls
 from .loads import HOLE, Kind, Load, Trait
-from .scan.document import Document
+from .scan.document import Document, Element
 from .source import Source
 
 FILE_TYPE = "text/x-mcpfold"
@@ -34,12 +35,27 @@ def key_of(url: str) -> str:
 
 
 def url_of(key: str) -> str:
-    return urls.OWN_ORIGIN + re.sub("[%?#]", lambda char: f"%{ord(char[0]):02X}", key) if key[:1] == "/" else key
+    return (
+        urls.OWN_ORIGIN + re.sub("[%?#]", lambda char: f"%{ord(char[0]):02X}", key) if key[:1] == "/" else key
+    )
 
 
 def key_pattern(key: str) -> re.Pattern[str]:
     """Matches the keys that a name with unknown parts can produce."""
     return re.compile(".*".join(map(re.escape, re.split(f"{HOLE}+", key, maxsplit=4))))
+
+
+def _decoded(block: Element) -> Source:
+    try:
+        if block.get("data-encoding") == "json":
+            return Source.standing_for(str(json.loads(block.text.data)).encode(errors="replace"), block.span)
+        if block.get("data-encoding") == "base64":
+            return Source.standing_for(
+                b64decode(block.text.data).decode(errors="replace").encode(), block.span
+            )
+    except ValueError:
+        pass
+    return block.text
 
 
 @dataclass
@@ -58,7 +74,7 @@ class Embedded:
             if element.tag == "script" and element.get("type") == FILE_TYPE:
                 embedded.keys.add(element.get("data-file"))
                 if role := element.get("data-role"):
-                    embedded.code[element.get("data-file")] = role, element.text
+                    embedded.code[element.get("data-file")] = role, _decoded(element)
             elif element.tag == "script" and HELPER in element.attributes:
                 try:
                     settings = json.loads(element.get(HELPER))

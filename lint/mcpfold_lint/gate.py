@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from . import urls
+from . import search, urls
 from .errors import InputError
 from .findings import Addition, Finding, Remedy, Report, Severity
 from .policy.csp import parse_expression
@@ -15,14 +15,15 @@ from .rules.registry import Problem
 from .scan.page import Page
 from .source import Span, displayable
 
-IGNORE_MARK = b"mcpfold-ignore"
 _REPEATS_SHOWN = 3
 _COMMENT = rb"(?://|/\*|<!--)[\s!*]*mcpfold-ignore(?![\w-])[:\[ \t]*((?:[a-z]+-[a-z-]*[a-z][, \t]*)*)"
 Raised = tuple[Rule, Problem]
 
 
 def problems(subject: Any, *stages: str) -> Iterator[Raised]:
-    return ((rule, problem) for rule in RULES.values() if rule.stage in stages for problem in rule.run(subject))
+    return (
+        (rule, problem) for rule in RULES.values() if rule.stage in stages for problem in rule.run(subject)
+    )
 
 
 def _is_origin(entry: str) -> bool:
@@ -41,6 +42,11 @@ def _is_ignored(rule: Rule, problem: Problem, ignore: Iterable[str]) -> bool:
     target = urls.target(problem.blocked) if problem.blocked and "://" in problem.blocked else None
     origins = filter(None, map(parse_expression, filter(_is_origin, ignore)))
     return rule.name in ignore or bool(target and any(origin.matches(target) for origin in origins))
+
+
+def has_ignore_mark(data: bytes) -> bool:
+    """Whether a file, which may be UTF-16, can hold an ignore comment."""
+    return bool(search.pattern(rb"m\x00?c\x00?p\x00?f\x00?o\x00?l\x00?d\x00?-\x00?i").search(data))
 
 
 def _has_ignore_comment(rule: Rule, span: Span) -> bool:
@@ -71,7 +77,10 @@ def _finding(group: list[Raised], settings: Settings) -> Finding:
     rule, problem = group[0]
     message, why = problem.message, problem.why
     if problem.doubt:
-        message, why = message.replace(" will ", " may ", 1), "; ".join(filter(None, (why, f"but {problem.doubt.reason}")))
+        message, why = (
+            message.replace(" will ", " may ", 1),
+            "; ".join(filter(None, (why, f"but {problem.doubt.reason}"))),
+        )
     spans = list(dict.fromkeys(other.span for _, other in group))[1:]
     return Finding(
         rule.name,
@@ -84,7 +93,7 @@ def _finding(group: list[Raised], settings: Settings) -> Finding:
         problem.hosts or tuple(host.name for host in settings.chosen),
         problem.directive,
         problem.blocked,
-        problem.addition,
+        problem.addition if problem.doubt is None or problem.doubt.likely else None,
         len(spans),
         tuple(span.place for span in spans[:_REPEATS_SHOWN]),
     )
@@ -103,14 +112,14 @@ def report(raised: Iterable[Raised], settings: Settings, metadata: Metadata | No
 
 
 def additions(findings: Iterable[Finding]) -> list[Addition]:
-    """The origins that the page needs declared, leaving out those that it only might."""
-    return [f.addition for f in findings if f.addition and (f.severity is Severity.ERROR or f.rule == "second-hop")]
+    """The origins that the page needs declared, or probably does."""
+    return [f.addition for f in findings if f.addition and f.severity is not Severity.NOTE]
 
 
 def judge(page: Page, metadata: Metadata, settings: Settings, has_comments: bool) -> tuple[Report, set[str]]:
     """The report, and the signatures of what ignore comments kept out of it.
 
-    Finding a comment can take a source map, so it is tried only when the caller saw `IGNORE_MARK`.
+    Finding a comment can take a source map, so it is tried only when the caller says that there is one.
     """
     kept, silenced = [], set()
     for rule, problem in problems(Context(page, metadata, settings), "metadata", "page"):

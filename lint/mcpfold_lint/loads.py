@@ -51,6 +51,8 @@ class Doubt(NamedTuple):
 
     reason: str
     severity: Severity = Severity.WARNING
+    likely: bool = True
+    """Whether `csp` and `--fix` should declare its origin all the same."""
 
 
 EVAL = HOLE * 2 + "eval"
@@ -81,6 +83,7 @@ class Feature(StrEnum):
     CUT_SCRIPT = "cut script"
     UNCHECKED = "unchecked"
     BARE_IMPORT = "bare import"
+    UNREACHABLE = "unreachable"
     FRAGMENT_LINK = "fragment link"
 
 

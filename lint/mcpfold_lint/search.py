@@ -28,7 +28,9 @@ def pattern(regex: bytes) -> re.Pattern[bytes]:
 def stands_alone(data: bytes, start: int, end: int) -> bool:
     """Whether a match is not merely part of a longer name."""
     joins_left = start > 0 and data[start] in NAME_BYTES and data[start - 1] in NAME_BYTES
-    return not joins_left and not (end < len(data) and data[end - 1] in NAME_BYTES and data[end] in NAME_BYTES)
+    return not joins_left and not (
+        end < len(data) and data[end - 1] in NAME_BYTES and data[end] in NAME_BYTES
+    )
 
 
 def occurrences(data: bytes, name: str, start: int = 0, end: int | None = None) -> Iterator[int]:

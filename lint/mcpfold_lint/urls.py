@@ -18,7 +18,9 @@ _HOLE_WORD = "0mcpfoldhole"
 _SPACE = "".join(map(chr, range(0x21)))
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _UNKNOWN_PORT = re.compile(f"^([^/]*//[^/?#{HOLE}]*):{HOLE}+")
-_PATH_AFTER_HOST = re.compile(rf"^([^/]*//[^/?#]*(?:\.[a-zA-Z]{{2,}}|localhost|:\d+|\.\d+))(?={HOLE}(?![^/?#]*[.@]\w+/))")
+_PATH_AFTER_HOST = re.compile(
+    rf"^([^/]*//[^/?#]*(?:\.[a-zA-Z]{{2,}}|localhost|:\d+|\.\d+))(?={HOLE}(?![^/?#]*[.@]\w+/))"
+)
 
 
 class Target(NamedTuple):
@@ -56,6 +58,11 @@ class Target(NamedTuple):
 def scheme_of(url: str) -> str:
     match = _SCHEME.match(url[:256].lstrip(_SPACE))
     return match[1].lower() if match else ""
+
+
+def is_web(url: str) -> bool:
+    """Whether an absolute URL is on some real web server."""
+    return url.startswith(("http://", "https://")) and OWN_HOST not in url.split("/", 3)[2]
 
 
 def is_relative(url: str) -> bool:

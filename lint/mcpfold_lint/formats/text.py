@@ -21,7 +21,11 @@ def _width(text: str) -> int:
 
 
 def diagnostic(
-    severity: Severity, heading: str, place: Place | None, details: list[tuple[str, str]], colour: bool = False
+    severity: Severity,
+    heading: str,
+    place: Place | None,
+    details: list[tuple[str, str]],
+    colour: bool = False,
 ) -> str:
     title, _, message = heading.partition(": ")
     lines = [f"{_paint(title, _COLOURS[severity], colour)}: {_paint(message, '1', colour)}"]
@@ -34,7 +38,10 @@ def diagnostic(
         lines += [bar, f"{_paint(f'{place.line} |', _FRAME, colour)} {place.excerpt}", f"{bar} {carets}"]
     for name, text in details:
         if text:
-            lines.append(f"{margin} {_paint('=', _FRAME, colour)} {name + ':':5} " + text.replace("\n", f"\n{margin}         "))
+            lines.append(
+                f"{margin} {_paint('=', _FRAME, colour)} {name + ':':5} "
+                + text.replace("\n", f"\n{margin}         ")
+            )
     return "\n".join(lines) + "\n"
 
 
@@ -48,7 +55,12 @@ def _repeats(finding: Finding) -> str:
 
 def _finding(finding: Finding, colour: bool) -> str:
     others = f" (also {', '.join(finding.hosts[1:])})" if finding.policy and finding.hosts[1:] else ""
-    details = [("host", finding.policy + others), ("why", finding.why), ("also", _repeats(finding)), ("fix", finding.fix)]
+    details = [
+        ("host", finding.policy + others),
+        ("why", finding.why),
+        ("also", _repeats(finding)),
+        ("fix", finding.fix),
+    ]
     heading = f"{finding.severity}[{finding.rule}]: {finding.message}"
     return diagnostic(finding.severity, heading, finding.place, details, colour)
 
@@ -66,4 +78,6 @@ def render(report: Report, verbose: bool = False, colour: bool = False) -> str:
 def summary(report: Report, verbose: bool = False) -> str:
     counts = {"error": len(report.errors), "warning": len(report.warnings), "note": len(report.notes)}
     parts = [f"{count} {name}{'s' * (count != 1)}" for name, count in counts.items() if count]
-    return (", ".join(parts) or "no findings") + " (--verbose lists notes)" * bool(report.notes and not verbose)
+    return (", ".join(parts) or "no findings") + " (--verbose lists notes)" * bool(
+        report.notes and not verbose
+    )

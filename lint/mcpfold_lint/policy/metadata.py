@@ -13,7 +13,11 @@ from ..loads import Kind
 from ..source import Source, Span
 
 LEGACY = "openai/widgetCSP"
-LEGACY_KEYS = {"connectDomains": "connect_domains", "resourceDomains": "resource_domains", "frameDomains": "frame_domains"}
+LEGACY_KEYS = {
+    "connectDomains": "connect_domains",
+    "resourceDomains": "resource_domains",
+    "frameDomains": "frame_domains",
+}
 CSP_KEYS = (*LEGACY_KEYS, "baseUriDomains")
 _UI_KEYS = ("csp", "permissions", "domain", "prefersBorder", "availableDisplayModes", "preferredDisplayMode")
 _LISTS = {Kind.CONNECT: "connectDomains", Kind.FRAME: "frameDomains", Kind.BASE: "baseUriDomains"}
@@ -39,7 +43,9 @@ def _shape(value: dict[str, Any], source: Source) -> tuple[tuple[str | int, ...]
     for key in value:
         if match := closest(key, ("ui", "_meta", *CSP_KEYS, *_UI_KEYS)):
             if match in ("ui", "_meta"):
-                raise InputError(f"unknown key {key}", json_text.locate(source, [key]), f"Did you mean {match}?")
+                raise InputError(
+                    f"unknown key {key}", json_text.locate(source, [key]), f"Did you mean {match}?"
+                )
             return (), ("ui", "csp") if match in CSP_KEYS else ("ui",)
     raise InputError("this is not MCP Apps metadata", source.span(0, 1), 'Write {"ui": {"csp": {...}}}.')
 
@@ -101,7 +107,9 @@ class Metadata:
     def entries(self) -> Iterable[tuple[str, str, Span]]:
         """Each declared origin, with its list and its place."""
         for key, listed in (self.csp or {}).items():
-            yield from ((key, entry, self.span("ui", "csp", key, index)) for index, entry in enumerate(listed))
+            yield from (
+                (key, entry, self.span("ui", "csp", key, index)) for index, entry in enumerate(listed)
+            )
 
     def file_path(self, *path: str | int) -> list[str | int]:
         """Where a path within `_meta` lies in the file."""
@@ -124,7 +132,9 @@ def _published(meta: dict[str, Any]) -> dict[str, Any]:
     """With an equal copy of `ui.csp` under the key that ChatGPT may read in its place."""
     ui = meta.get("ui", {})
     csp = ui.get("csp", {})
-    legacy = {old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"}
+    legacy = {
+        old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"
+    }
     kept = {key: value for key, value in meta.get(LEGACY, {}).items() if key not in LEGACY_KEYS.values()}
     return {"ui": ui, **meta, LEGACY: legacy | kept}
 
@@ -139,4 +149,8 @@ def _without_nulls(meta: Any) -> Any:
 
     if not isinstance(meta, dict):
         return meta
-    return {key: prune(value, 2) if key in ("ui", LEGACY) else value for key, value in meta.items() if value is not None}
+    return {
+        key: prune(value, 2) if key in ("ui", LEGACY) else value
+        for key, value in meta.items()
+        if value is not None
+    }

@@ -45,7 +45,9 @@ def policy_violation(run: Run) -> Iterator[Problem]:
         yield Problem(
             f"the browser blocked {event.detail} under {event.directive}",
             event.span,
-            run.context.how_to_declare(addition) if addition else "change the code: no metadata allows this here",
+            run.context.how_to_declare(addition)
+            if addition
+            else "change the code: no metadata allows this here",
             f"the page asked for {shorten(event.reason)}" if event.reason else "",
             directive=event.directive,
             blocked=event.detail,
@@ -63,7 +65,11 @@ def failed_load(run: Run) -> Iterator[Problem]:
     """
     for event in run.seen("failed-load"):
         is_own, is_stopped = event.detail.startswith("/"), event.reason == "offline"
-        fix = "fold the file in with mcpfold build" if is_own else "check the URL, and that its server sends CORS headers"
+        fix = (
+            "fold the file in with mcpfold build"
+            if is_own
+            else "check the URL, and that its server sends CORS headers"
+        )
         yield Problem(
             f"{shorten(event.detail)} did not load",
             event.span,
@@ -83,7 +89,12 @@ def uncaught_error(run: Run) -> Iterator[Problem]:
     `mcpfold preview` shows the page under the same policy, where the browser's own tools can debug it.
     """
     for event in run.seen("error"):
-        yield Problem(f"uncaught {shorten(event.detail, 300)}", event.span, "correct the code that throws", group=event.detail)
+        yield Problem(
+            f"uncaught {shorten(event.detail, 300)}",
+            event.span,
+            "correct the code that throws",
+            group=event.detail,
+        )
 
 
 @rule("blank-view", Severity.ERROR, "browser")
@@ -93,8 +104,12 @@ def blank_view(run: Run) -> Iterator[Problem]:
     A page that draws only once it has a result needs `--tool-result`; without one this is a warning.
     """
     for event in run.seen("blank"):
-        fix = "correct the other findings" if event.detail else "pass --tool-result, if the page waits for one"
-        yield Problem("the view is blank", event.span, fix, severity=None if event.detail else Severity.WARNING)
+        fix = (
+            "correct the other findings" if event.detail else "pass --tool-result, if the page waits for one"
+        )
+        yield Problem(
+            "the view is blank", event.span, fix, severity=None if event.detail else Severity.WARNING
+        )
 
 
 @rule("no-handshake", Severity.ERROR, "browser")
@@ -107,7 +122,9 @@ def no_handshake(run: Run) -> Iterator[Problem]:
     for event in run.seen("no-handshake"):
         fix = "call app.connect(), or send ui/initialize and then ui/notifications/initialized"
         severity = None if event.detail else Severity.WARNING
-        yield Problem("the page never finished connecting to the host", event.span, fix, event.reason, severity)
+        yield Problem(
+            "the page never finished connecting to the host", event.span, fix, event.reason, severity
+        )
 
 
 @rule("page-hangs", Severity.ERROR, "browser")
@@ -117,4 +134,6 @@ def page_hangs(run: Run) -> Iterator[Problem]:
     Look for a loop that never ends, or raise `--timeout`.
     """
     for event in run.seen("hang"):
-        yield Problem(f"the page was still busy after {event.detail}", event.span, "end the loop, or raise --timeout")
+        yield Problem(
+            f"the page was still busy after {event.detail}", event.span, "end the loop, or raise --timeout"
+        )

@@ -75,7 +75,10 @@ class Context:
 
     def hosts_without(self, flag: str) -> tuple[str, ...]:
         """The hosts whose sandbox lacks a flag: the chosen ones, or failing that, other known ones."""
-        chosen, others = ([h.name for h in hosts if flag not in h.sandbox] for hosts in (self.settings.chosen, self.settings.others))
+        chosen, others = (
+            [h.name for h in hosts if flag not in h.sandbox]
+            for hosts in (self.settings.chosen, self.settings.others)
+        )
         return tuple(chosen or others)
 
     def how_to_declare(self, addition: Addition) -> str:

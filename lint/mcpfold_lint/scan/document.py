@@ -63,7 +63,9 @@ class Written(NamedTuple):
 
 
 class Element:
-    def __init__(self, document: "Document", node: LexborNode, index: int, template: "Element | None") -> None:
+    def __init__(
+        self, document: "Document", node: LexborNode, index: int, template: "Element | None"
+    ) -> None:
         self.document = document
         self.node = node
         self.index = index
@@ -96,7 +98,9 @@ class Element:
             name = match[1].decode(errors="replace").lower()
             values.setdefault(name, source.span(*match.span(match.lastindex or 1)))
             position = match.end()
-        return Written(source.span(start, name_end), values, source.span(start, source.data.find(b">", position) + 1))
+        return Written(
+            source.span(start, name_end), values, source.span(start, source.data.find(b">", position) + 1)
+        )
 
     @property
     def span(self) -> Span:
@@ -155,6 +159,13 @@ class Document:
         tree = _parse(data, encoding=True)
         return cls(Source(path, unify_newlines(tree.raw_html.removeprefix(b"\xef\xbb\xbf"))), tree)
 
+    def add(self, tag: str, attributes: dict[str, str]) -> Element:
+        """An element that the bundler will write. It has no place in the text, so it is reported at the start."""
+        element = Element(self, self.tree.create_node(tag), -1, None)
+        element.attributes = attributes
+        self.elements.append(element)
+        return element
+
     def select(self, selector: str) -> list[str] | None:
         """The tags of the elements that a selector matches; None if it cannot be evaluated."""
         try:
@@ -170,7 +181,9 @@ class Document:
     def _offsets(self) -> dict[str | None, list[int]]:
         """The parser keeps no offsets, so each possible tag is labelled with its own and parsed again."""
         attribute = _POSITION.encode()
-        labelled = _TAG_OPEN.sub(lambda tag: b"%b %b=%d " % (tag[0], attribute, tag.start()), self.source.data)
+        labelled = _TAG_OPEN.sub(
+            lambda tag: b"%b %b=%d " % (tag[0], attribute, tag.start()), self.source.data
+        )
         root = _parse(labelled).root
         assert root is not None
         offsets: dict[str | None, list[int]] = {}
@@ -181,4 +194,4 @@ class Document:
 
     def offset_of(self, element: Element) -> int:
         offsets = self._offsets.get(element.node.tag, [])
-        return offsets[element.index] if element.index < len(offsets) else 0
+        return offsets[element.index] if 0 <= element.index < len(offsets) else 0

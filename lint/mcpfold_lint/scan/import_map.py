@@ -44,7 +44,9 @@ class ImportMap:
                 folders = [key for key in entries if key.endswith("/") and name.startswith(key)]
                 if folders:
                     key = max(folders, key=len)
-                    return entries[key] + name.removeprefix(key)
+                    url = urls.join("./" + name.removeprefix(key), entries[key])
+                    # `..` may not climb out of the mapped folder.
+                    return url if url and url.startswith(entries[key]) else None
         return None
 
     def resolve(self, specifier: str, referrer: str) -> str | None:

@@ -18,7 +18,9 @@ from .import_map import ImportMap
 from .js import sites
 from .js.tree import Script
 
-_UNUSED_RULE = Doubt("nothing in the page matches its rule, and a browser fetches it only for one that applies")
+_UNUSED_RULE = Doubt(
+    "nothing in the page matches its rule, and a browser fetches it only for one that applies", likely=False
+)
 _UNSTAMPED = Doubt("no script seems to use its <template>", Severity.NOTE)
 _MAYBE_CAUGHT = Doubt("the import may never be reached")
 _RUNS_AS = {"classic": False, "module": True, folded.DEFERRED_TYPE: False, "text/babel": False}
@@ -27,7 +29,7 @@ ScriptCache = dict[Source, Script]
 
 @dataclass
 class Page:
-    source: Source
+    document: Document
     embedded: folded.Embedded
     size: int
     requested: list[Load] = field(default_factory=list)
@@ -37,6 +39,9 @@ class Page:
     base: str = ""
     """The `href` of the first `<base>`."""
     silenced: set[str] = field(default_factory=set)
+    imports: ImportMap = field(default_factory=ImportMap)
+    followed: set[tuple[Kind, str]] = field(default_factory=set)
+    """The URLs whose real chain `--online` has added to the loads."""
 
     @cached_property
     def loads(self) -> list[Load]:
@@ -68,11 +73,16 @@ class _Scanner:
         self._stamped: dict[Element, bool] = {}
 
     def _add_script(self, source: Source, is_module: bool, url: str = "", in_worker: bool = False) -> Script:
-        self.scripts.append(self.cache.setdefault(source, Script(source, is_module, url, in_worker)))
-        return self.scripts[-1]
+        script = self.cache.get(source) or Script(source, is_module, url, in_worker)
+        self.cache[source] = script
+        self.scripts.append(script)
+        return script
 
-    def _script_element(self, element: Element) -> Iterator[Found]:
-        kind = script_type(element.attributes)
+    def code_in(self, element: Element) -> Iterator[Found]:
+        """Registers an element's script or import map, and its handlers."""
+        for _, code in html.handlers(element):
+            self._add_script(code, is_module=False)
+        kind = script_type(element.attributes) if element.tag == "script" else ""
         if kind == "importmap":
             try:
                 self.imports.add(element.text.data, self.embedded.base)
@@ -90,9 +100,15 @@ class _Scanner:
         if not template or "shadowrootmode" in template.attributes:
             return True
         if template not in self._stamped:
-            names = [template.get("id")] if template.get("id") else ["template", *template.get("class").split()]
-            mentioned = any(next(occurrences(s.data, name), None) is not None for s in self.scripts for name in names)
-            self._stamped[template] = mentioned or any(name.startswith(("x-", "v-")) for name in template.attributes)
+            names = (
+                [template.get("id")] if template.get("id") else ["template", *template.get("class").split()]
+            )
+            mentioned = any(
+                next(occurrences(s.data, name), None) is not None for s in self.scripts for name in names
+            )
+            self._stamped[template] = mentioned or any(
+                name.startswith(("x-", "v-")) for name in template.attributes
+            )
         return self._stamped[template]
 
     def _markup(self, runs_scripts: bool) -> Iterator[tuple[Element, Found]]:
@@ -100,15 +116,12 @@ class _Scanner:
             if element.tag == "script" and not runs_scripts:
                 continue
             found = list(html.scan_element(element))
-            if element.tag == "script":
-                found += self._script_element(element)
-            elif element.tag == "style" and element.get("type").lower() in ("", "text/css"):
+            found += self.code_in(element) if runs_scripts else ()
+            if element.tag == "style" and element.get("type").lower() in ("", "text/css"):
                 found.append(Load(Kind.STYLE, INLINE, "an inline <style>", element.span))
                 self.sheets.append((css.Sheet(element.text), element))
             elif element.tag == "iframe" and "srcdoc" in element.attributes:
                 found = list(self._nested(element.value("srcdoc"), _runs_scripts(element)))
-            for _, code in html.handlers(element) if runs_scripts else ():
-                self._add_script(code, is_module=False)
             yield from ((element, item) for item in found)
 
     def _nested(self, source: Source, runs_scripts: bool) -> Iterator[Found]:
@@ -124,9 +137,11 @@ class _Scanner:
 
     def _in_string(self, source: Source, runs_scripts: bool) -> Iterator[Found]:
         if self.depth < limits.DOCUMENT_DEPTH:
-            yield from (f for f in self._nested(source, runs_scripts) if not isinstance(f, Load) or f.url != INLINE)
+            yield from (
+                f for f in self._nested(source, runs_scripts) if not isinstance(f, Load) or f.url != INLINE
+            )
 
-    def _embedded_code(self) -> None:
+    def embedded_code(self) -> None:
         for key, (role, source) in self.embedded.code.items():
             if role == "style":
                 self.sheets.append((css.Sheet(source), None))
@@ -140,16 +155,22 @@ class _Scanner:
             base = script.url or base
             url = self.imports.resolve(load.url, base)
             if url is None and HOLE not in load.url:
-                return Use(Feature.BARE_IMPORT, load.url, load.span, None if load.via == "import" else _MAYBE_CAUGHT)
+                return Use(
+                    Feature.BARE_IMPORT, load.url, load.span, None if load.via == "import" else _MAYBE_CAUGHT
+                )
             load = load._replace(url=url or HOLE)
-        return load if base == self.embedded.base else load._replace(url=urls.join(load.url, base) or load.url)
+        return (
+            load if base == self.embedded.base else load._replace(url=urls.join(load.url, base) or load.url)
+        )
 
     def scan(self, runs_scripts: bool = True) -> Iterator[Found]:
         markup = list(self._markup(runs_scripts))
-        self._embedded_code()
+        self.embedded_code()
         for element, found in markup:
             yield found if self._is_live(element) else found._replace(doubt=_UNSTAMPED)
-        usage = Usage(self.document, [script.data for script in self.scripts], [sheet for sheet, _ in self.sheets])
+        usage = Usage(
+            self.document, [script.data for script in self.scripts], [sheet for sheet, _ in self.sheets]
+        )
         for sheet, owner in self.sheets:
             for load in sheet_loads(sheet, usage if runs_scripts else None):
                 yield load if self._is_live(owner) else load._replace(doubt=_UNSTAMPED)
@@ -179,16 +200,27 @@ def _cut_short(script: Script, element: Element) -> Iterator[Use]:
         yield Use(Feature.CUT_SCRIPT, "</script", written.source.span(*first.span()))
 
 
-def scan_page(document: Document, embedded: folded.Embedded | None = None, cache: ScriptCache | None = None) -> Page:
+def scripts_of(document: Document, embedded: folded.Embedded | None, cache: ScriptCache) -> list[Script]:
+    """A page's scripts, without scanning them."""
+    scanner = _Scanner(document, embedded or folded.Embedded.read(document), cache, 0)
+    for element in document.elements:
+        list(scanner.code_in(element))
+    scanner.embedded_code()
+    return scanner.scripts
+
+
+def scan_page(
+    document: Document, embedded: folded.Embedded | None = None, cache: ScriptCache | None = None
+) -> Page:
     """`embedded` and `cache` come from the bundler, which scans a page before it is written out."""
-    page = Page(document.source, embedded or folded.Embedded.read(document), len(document.source.data))
+    page = Page(document, embedded or folded.Embedded.read(document), len(document.source.data))
     scanner = _Scanner(document, page.embedded, {} if cache is None else cache, 0)
     for found in scanner.scan():
         if isinstance(found, Load):
             page.requested.append(found)
         else:
             page.uses.append(found)
-    page.scripts = scanner.scripts
+    page.scripts, page.imports = scanner.scripts, scanner.imports
     bases = (e for e in document.elements if e.tag == "base" and "href" in e.attributes and not e.template)
     page.base = next((element.get("href") for element in bases), "")
     metas = (e for e in document.elements if e.tag == "meta" and e.get("name") == folded.SILENCED)

@@ -113,13 +113,21 @@ class Flow:
             return self._holders(node["name"], node, is_text)
         if node.type == "method_definition":
             name = key_name(node["name"])
-            return Mentions([parent.parent], True) if name == "constructor" else self._readers(name, node, is_text)
+            return (
+                Mentions([parent.parent], True)
+                if name == "constructor"
+                else self._readers(name, node, is_text)
+            )
         if _passes_through(node, is_text):
             return Mentions([parent], True)
         if parent.type == "class_heritage":
             return Mentions(list(self._super_calls(parent.parent)), True)
         if parent.type in ("variable_declarator", "assignment_pattern", "object_assignment_pattern"):
-            return self._holders(parent.children[0], node, is_text) if parent.children[0] is not node else Mentions([], True)
+            return (
+                self._holders(parent.children[0], node, is_text)
+                if parent.children[0] is not node
+                else Mentions([], True)
+            )
         if parent.type in ASSIGNMENTS:
             if parent["left"] is node:
                 return Mentions([], True)
@@ -136,7 +144,9 @@ class Flow:
                 return Mentions([parent.parent], True)
         if parent.type == "arguments":
             return self._parameter_uses(node, is_text)
-        if is_text and (parent.type == "return_statement" or (parent.type == "arrow_function" and parent["body"] is node)):
+        if is_text and (
+            parent.type == "return_statement" or (parent.type == "arrow_function" and parent["body"] is node)
+        ):
             function = enclosing_function(node)
             found = self.calls_of(function) if function else Calls([], False)
             return Mentions([call.node for call in found.calls], found.complete)
@@ -159,7 +169,9 @@ class Flow:
         if is_text:
             return Mentions(found.nodes, False)
         is_function = value.type in FUNCTIONS or value.type in CLASSES
-        wanted = {v.node if is_function else v.text for v in self.evaluator.value(value) if v.kind is not Is.UNKNOWN}
+        wanted = {
+            v.node if is_function else v.text for v in self.evaluator.value(value) if v.kind is not Is.UNKNOWN
+        }
         reads = [
             node
             for node in found.nodes
@@ -184,7 +196,9 @@ class Flow:
         return Mentions(uses, True)
 
     def _super_calls(self, subclass: Node) -> Iterator[Node]:
-        constructors = [m for m in subclass["body"].children if m.field("name") and m["name"].text == "constructor"]
+        constructors = [
+            m for m in subclass["body"].children if m.field("name") and m["name"].text == "constructor"
+        ]
         if not constructors:
             yield subclass
         for constructor in constructors:
@@ -203,10 +217,24 @@ def _passes_through(node: Node, is_text: bool) -> bool:
         return parent["condition"] is not node
     if parent.type == "binary_expression":
         operator = parent.operator
-        return operator in ("||", "??") or (operator == "&&" and parent["right"] is node) or (is_text and operator == "+")
+        return (
+            operator in ("||", "??")
+            or (operator == "&&" and parent["right"] is node)
+            or (is_text and operator == "+")
+        )
     return is_text and parent.type in ("template_substitution", "template_string", "array", "spread_element")
 
 
 def _is_dom_property(member: Node) -> bool:
-    names = ("innerHTML", "outerHTML", "srcdoc", "textContent", "innerText", "value", "cssText", "title", "style")
+    names = (
+        "innerHTML",
+        "outerHTML",
+        "srcdoc",
+        "textContent",
+        "innerText",
+        "value",
+        "cssText",
+        "title",
+        "style",
+    )
     return member_name(member) in names or member_name(member["object"]) == "style"

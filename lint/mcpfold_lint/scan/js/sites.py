@@ -55,7 +55,9 @@ _CODE_SITES = (
 )
 _SITE = "|".join(_CODE_SITES).encode()
 _MAKES_OBJECT = rf"createElement\({_QUOTE}object".encode()
-_FOCUS = re.compile(rb"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky)[\s?]*\.\s*|[.\["'`]+)?""")
+_FOCUS = re.compile(
+    rb"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky)[\s?]*\.\s*|[.\["'`]+)?"""
+)
 # What follows a name when it plainly is not called, or is called with a function.
 _HARMLESS = re.compile(
     rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)|:| [a-z])|Function\]"
@@ -150,7 +152,9 @@ class _Scan:
                     yield Load(Kind.CONNECT, HOLE, "fetch, passed on as a value,", node.span)
 
 
-def scan(scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner) -> list[tuple[Script, Found]]:
+def scan(
+    scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner
+) -> list[tuple[Script, Found]]:
     """What the scripts of one page load and use. They are read together, since they share globals."""
     while True:
         reader = _Scan(scripts, document, scan_markup)

@@ -18,7 +18,9 @@ MarkupScanner = Callable[[Source, bool], Iterator[Found]]
 """Scans markup; the flag says whether its scripts run."""
 
 _TAG = re.compile(r"<[a-zA-Z][\w-]*[\s>/]")
-_CSS_PROPERTY = re.compile(r"(?i)(webkit|-webkit-)?(background|mask|border-?image|list-?style|cursor|content|--|style|css)")
+_CSS_PROPERTY = re.compile(
+    r"(?i)(webkit|-webkit-)?(background|mask|border-?image|list-?style|cursor|content|--|style|css)"
+)
 _UNTRACED = Doubt("the string may never be put into the page")
 
 
@@ -38,7 +40,9 @@ _BY_PROPERTY = {
 }
 _BY_CALLEE = {
     **dict.fromkeys(("write", "writeln", "createContextualFragment"), Fate.DOCUMENT),
-    **dict.fromkeys(("insertAdjacentHTML", "setHTMLUnsafe", "insertRule", "replaceSync", "setProperty"), Fate.LIVE),
+    **dict.fromkeys(
+        ("insertAdjacentHTML", "setHTMLUnsafe", "insertRule", "replaceSync", "setProperty"), Fate.LIVE
+    ),
     **dict.fromkeys(("html", "svg", "css", "setAttribute"), Fate.LIVE),
     **dict.fromkeys(("log", "warn", "error", "info", "debug", "Error", "TypeError", "writeText"), Fate.INERT),
     **dict.fromkeys(("includes", "startsWith", "endsWith", "indexOf", "split", "RegExp", "Blob"), Fate.INERT),
@@ -84,7 +88,12 @@ def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
         if name == "createTextNode":
             return Fate.INERT if is_markup else Fate.LIVE
         return _BY_CALLEE.get(name, Fate.UNKNOWN)
-    is_tested = parent.type in ("binary_expression", "unary_expression", "if_statement", "expression_statement")
+    is_tested = parent.type in (
+        "binary_expression",
+        "unary_expression",
+        "if_statement",
+        "expression_statement",
+    )
     return Fate.INERT if is_tested or member_name(parent) == "length" else Fate.UNKNOWN
 
 
@@ -136,4 +145,6 @@ def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner)
             yield found._replace(doubt=known or found.doubt)
         elif isinstance(found, Load):
             is_url = "/" in found.url or "." in found.url
-            yield found._replace(doubt=known or (_UNTRACED if is_url else _UNTRACED._replace(severity=Severity.NOTE)))
+            yield found._replace(
+                doubt=known or (_UNTRACED if is_url else _UNTRACED._replace(severity=Severity.NOTE))
+            )

@@ -71,7 +71,9 @@ class Piece:
     def root(self) -> tree_sitter.Node:
         """The parsed node that stands for the holder."""
         prefix, suffix = _WRAPPERS.get(self.holder.type, (b"", b""))
-        self._local_starts = list(accumulate((end - start for start, end in self._ranges[:-1]), initial=len(prefix)))
+        self._local_starts = list(
+            accumulate((end - start for start, end in self._ranges[:-1]), initial=len(prefix))
+        )
         self._real_starts = [start for start, _ in self._ranges]
         self.emptied = {block.start: block for block in self.blocks}
         self.nodes: dict[int, Node] = {}
@@ -216,7 +218,9 @@ class Node:
 class Script:
     """One script of a page. `url` is where it was served from, if it had an address of its own."""
 
-    def __init__(self, source: Source, is_module: bool = False, url: str = "", in_worker: bool = False) -> None:
+    def __init__(
+        self, source: Source, is_module: bool = False, url: str = "", in_worker: bool = False
+    ) -> None:
         self.source = source
         self.data = source.data
         self.is_module = is_module

@@ -1,0 +1,62 @@
+"""The public functions. They print nothing, and may be called from any thread or a running event loop."""
+
+from pathlib import Path
+from typing import Unpack
+
+from mcpfold_lint import files, json_text
+from mcpfold_lint.findings import Report
+
+from . import cache
+from .bundle import Bundle
+from .errors import CheckFailed, InputError
+from .inputs import Inputs
+from .options import BuildOptions, CheckOptions, StrPath, metadata_beside, normalised
+
+
+def build(entry: StrPath, **options: Unpack[BuildOptions]) -> Bundle:
+    """Fold an HTML file, or a folder holding index.html. Raises `CheckFailed` if it would not work."""
+    bundle = fold(Path(entry), normalised(options, BuildOptions))
+    if not bundle.report.ok:
+        raise CheckFailed(bundle.report)
+    return bundle
+
+
+def fold(entry: Path, options: BuildOptions, save_lock: bool = True) -> Bundle:
+    """As `build`, but a page that fails its check is returned too."""
+
+    def work(inputs: Inputs) -> Bundle:
+        from .jobs import build_app
+
+        return build_app(entry, options, inputs, save_lock)
+
+    return cache.cached("build", entry, options, work)
+
+
+def check(file: StrPath, **options: Unpack[CheckOptions]) -> Report:
+    """Check a finished page. Without `meta`, `page.meta.json` beside `page.html` is used."""
+    settings = normalised(options, CheckOptions)
+
+    def work(inputs: Inputs) -> Bundle:
+        from .checking import check_file
+
+        return Bundle(b"", {}, check_file(Path(file), settings, inputs))
+
+    return cache.cached("check", Path(file), settings, work).report
+
+
+def check_html(text: str, **options: Unpack[CheckOptions]) -> Report:
+    """Check a finished page that is held in a string."""
+    from .checking import check_text
+
+    return check_text(text, "<html>", normalised(options, CheckOptions))
+
+
+def load(file: StrPath) -> Bundle:
+    """Read the two files that `build` wrote. It does not check them again, so its report is empty."""
+    page, beside = Path(file), metadata_beside(Path(file))
+    data = files.read(page)
+    source = files.decode(files.label(beside), files.read(beside))
+    meta = json_text.parse(source)
+    if not isinstance(meta, dict) or not isinstance(meta.get("ui"), dict):
+        raise InputError("this is not metadata that mcpfold build wrote", source.span(0, 1))
+    return Bundle(files.decode(files.label(page), data).data, meta, Report([]))

@@ -1,0 +1,126 @@
+"""Checks a finished page."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from mcpfold_lint import files, gate, limits
+from mcpfold_lint.errors import InputError
+from mcpfold_lint.findings import Report
+from mcpfold_lint.loads import Feature, Use
+from mcpfold_lint.policy import host
+from mcpfold_lint.policy.metadata import Metadata
+from mcpfold_lint.rules.context import Settings
+from mcpfold_lint.scan.document import Document
+from mcpfold_lint.scan.page import Page, ScriptCache, scan_page, scripts_of
+from mcpfold_lint.source import Source, unify_newlines
+
+from .inputs import Inputs
+from .link import compile
+from .link.service import Service
+from .options import CheckOptions, metadata_beside
+
+_NOT_PAGES = (".js", ".mjs", ".ts", ".tsx", ".jsx", ".css", ".json", ".vue", ".svelte")
+
+
+def settings_of(options: CheckOptions, inputs: Inputs) -> Settings:
+    ignore = tuple(options.get("ignore", ()))
+    gate.validate_ignores(ignore)
+    hosts = host.select(options.get("hosts", ()), inputs.read)
+    return Settings(
+        hosts, options.get("strict", False), ignore, options.get("loopback", "warn"), options.get("max_size")
+    )
+
+
+def metadata_of(options: CheckOptions, page: Path | None, inputs: Inputs) -> Metadata:
+    meta = options.get("meta")
+    if isinstance(meta, Mapping):
+        return Metadata.of(meta)
+    if meta is None and (page is None or not inputs.target(metadata_beside(page))[0]):
+        return Metadata.absent(files.label(metadata_beside(page)) if page else "the metadata")
+    path = Path(meta) if meta is not None else metadata_beside(page or Path())
+    return Metadata(files.decode(files.label(path), inputs.read(path, limit=limits.METADATA_BYTES)))
+
+
+def page_path(given: Path, inputs: Inputs) -> Path:
+    """An HTML file, given itself or its folder."""
+    if given.suffix.lower() in _NOT_PAGES:
+        hint = "Give the page that loads it."
+        if given.suffix.lower() in (".vue", ".svelte"):
+            hint = "Build the app with its own tools, then fold the output: mcpfold build dist/index.html"
+        raise InputError(f"{files.label(given)} is not an HTML page", hint=hint)
+    return given / "index.html" if inputs.target(given)[0] == "folder" else given
+
+
+def refuse_non_page(document: Document) -> Document:
+    data = document.source.data
+    if not data.strip() or b"\0" in data[:1024]:
+        raise InputError(f"{document.source.path} is {'not an HTML page' if data.strip() else 'empty'}")
+    return document
+
+
+def scan(document: Document) -> Page:
+    """The scanner parses only parts of a large script, so esbuild checks its syntax meanwhile."""
+    cache: ScriptCache = {}
+    with Service() as service:
+        large = [script for script in scripts_of(document, None, cache) if not script.is_whole]
+        checks = [(script, compile.check_syntax(service, script.source)) for script in large]
+        page = scan_page(document, None, cache)
+        broken = [(script, error) for script, result in checks if (error := result())]
+    unnoticed = [(script, error) for script, error in broken if not script.is_whole]
+    for script, _ in unnoticed:
+        script.parse_whole()
+    page = scan_page(document, None, cache) if unnoticed else page
+    page.uses += [Use(Feature.UNCHECKED, *error) for script, error in broken if not script.syntax_error()]
+    return page
+
+
+def judge(
+    page: Page, metadata: Metadata, settings: Settings, online: bool, has_comments: bool
+) -> tuple[Report, set[str]]:
+    if online:
+        from .remote.online import follow
+
+        follow(page, metadata, settings)
+    return gate.judge(page, metadata, settings, has_comments)
+
+
+def check_document(document: Document, metadata: Metadata, options: CheckOptions, inputs: Inputs) -> Report:
+    settings = settings_of(options, inputs)
+    has_comments = gate.has_ignore_mark(document.source.data)
+    return judge(scan(document), metadata, settings, options.get("online", False), has_comments)[0]
+
+
+def read_page(path: Path, inputs: Inputs) -> Document:
+    return refuse_non_page(Document.decode(files.label(path), inputs.read(path)))
+
+
+def check_file(given: Path, options: CheckOptions, inputs: Inputs) -> Report:
+    path = page_path(given, inputs)
+    return check_document(read_page(path, inputs), metadata_of(options, path, inputs), options, inputs)
+
+
+def check_text(text: str, name: str, options: CheckOptions, metadata: Metadata | None = None) -> Report:
+    inputs = Inputs()
+    data = unify_newlines(text.removeprefix("\ufeff").encode(errors="replace"))
+    inputs.count(len(data))
+    document = refuse_non_page(Document(Source(name, data)))
+    return check_document(document, metadata or metadata_of(options, None, inputs), options, inputs)
+
+
+def smallest_metadata(given: Path, options: CheckOptions) -> tuple[dict[str, Any], Report]:
+    """What the page needs declared, and what is still wrong once it is."""
+    inputs = Inputs()
+    document = read_page(page_path(given, inputs), inputs)
+    page, settings, online = scan(document), settings_of(options, inputs), options.get("online", False)
+    permissions: dict[str, Any] = {use.detail: {} for use in page.uses if use.feature is Feature.PERMISSION}
+    csp: dict[str, list[str]] = {}
+    # Declaring a base moves the relative URLs to a new origin, so this goes round until nothing is new.
+    while True:
+        meta = {"ui": {"csp": csp, **({"permissions": permissions} if permissions else {})}}
+        report = judge(page, Metadata.of(meta), settings, online, gate.has_ignore_mark(document.source.data))[
+            0
+        ]
+        if not report.remedies or report.remedies[0].csp == csp:
+            return meta, report
+        csp = report.remedies[0].csp

@@ -1,0 +1,1 @@
+"""Turns a page and the files that it uses into one document."""

@@ -1,0 +1,202 @@
+"""Decides which files a script may ask for at run time. Nothing private may get in by a guess."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mcpfold_lint import search, urls
+from mcpfold_lint.folded import key_of, key_pattern, url_of
+from mcpfold_lint.loads import HOLE, Kind, Load, Trait
+from mcpfold_lint.media_types import MEDIA_TYPES, extension, likely_kind
+from mcpfold_lint.scan.document import Document
+from mcpfold_lint.scan.js import strings
+from mcpfold_lint.scan.js.evaluate import Evaluator
+from mcpfold_lint.scan.js.syntax import STRINGS, callee_name, key_name
+from mcpfold_lint.scan.js.tree import Node, Script
+
+from .site import Site
+
+_PRIVATE = re.compile(
+    r"(?i)/\.|\.(map|pem|key|p12|pfx|jks|env|sqlite3?|db|log|bak)$|\.(meta\.json|config\.\w+|test\.\w+|spec\.\w+)$"
+    r"|/(servers?|secrets?|credentials?|private|id_rsa|id_ed25519|service[-_]?account)([-_./]|$)"
+    r"|/(package(-lock)?|[tj]sconfig[\w.]*|client_secret[\w.-]*|tokens?|keys?)\.json$"
+)
+_NEVER_BY_NAME = re.compile(r"(?i)/\.|\.(pem|key|p12|pfx|jks|env)$|/id_(rsa|ed25519)$")
+_HASHED = re.compile(r"(?:^|[/.-])(?=[\w-]{0,7}[A-Z0-9])(?:[\w-]{8}|[0-9a-f]{16,32})\.\w+$")
+_PASSIVE_TYPES = ("image/", "font/", "audio/", "video/", "model/", "text/vtt")
+_NAME_END = rf"""(?i)\.(?:{"|".join(MEDIA_TYPES)})["'`?#) ]""".encode()
+_LOADING_WORD = re.compile(r"(?i)get|load|fetch|json|csv|tsv|text|xml|request|ajax|url|src|path")
+_CHUNK_GLOBAL = rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*"
+_CHUNK_HEAD = re.compile(
+    rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*.{0,200}?\)\.push\(\[|export (?:const|var) (?:__\w+_)?(?:esm_)?ids?",
+    re.DOTALL,
+)
+
+
+class Wanted(NamedTuple):
+    url: str
+    kind: Kind | None
+    reason: str
+    traits: frozenset[Trait] = frozenset()
+    pattern: str = ""
+    """The computed name that matched it."""
+
+
+def is_passive(key: str) -> bool:
+    return MEDIA_TYPES.get(extension(url_of(key)), "").startswith(_PASSIVE_TYPES)
+
+
+def _fits(key: str, kind: Kind | None) -> bool:
+    """Whether a file is of a type that a load of this kind could use."""
+    own = likely_kind(url_of(key))
+    if kind is Kind.CONNECT:
+        return own is not Kind.SCRIPT and extension(url_of(key)) in MEDIA_TYPES
+    if kind in (Kind.SCRIPT, Kind.WORKER):
+        return own is Kind.SCRIPT or extension(url_of(key)) in ("ts", "tsx", "jsx")
+    return is_passive(key) if kind is None else own is kind
+
+
+class Discovery:
+    def __init__(self, site: Site, base: str) -> None:
+        self.site = site
+        self.base = base
+        self.page_folder = key_of(base).rpartition("/")[0] + "/"
+
+    def is_own_request(self, wanted: Wanted) -> bool:
+        """Vendored code is scanned with the user's, but only what the user's own text names may be local."""
+        if not self.site.vendor:
+            return True
+        if urls.is_web(wanted.url):
+            name = wanted.url.split("/")[2] if self.site.vendor.is_private(wanted.url) else ""
+        else:
+            known = key_of(wanted.pattern or wanted.url).partition(HOLE)[0]
+            name = known.rstrip("/").rpartition("/")[2]
+        return any(name.encode() in data for data in self.site.inputs.contents.values())
+
+    def _matches(self, url: str, kind: Kind | None) -> Iterator[str]:
+        """The files that a computed name can produce, when its folder is fixed."""
+        key = key_of(url)
+        folder, _, prefix = key.partition(HOLE)[0].rpartition("/")
+        beside_page = self.page_folder.startswith(folder + "/")
+        if not key.startswith("/") or (beside_page and not prefix):
+            return
+        pattern = key_pattern(key)
+        for found in self.site.walk(folder + "/"):
+            allowed = is_passive(found) if beside_page and kind is not Kind.CONNECT else True
+            if pattern.fullmatch(found) and allowed and _fits(found, kind) and not _PRIVATE.search(found):
+                yield url_of(found)
+
+    def from_load(self, load: Load) -> Iterator[Wanted]:
+        """The files behind a load that the scanner traced."""
+        url = urls.join(load.url, self.base)
+        if not url or Trait.BY_SCRIPT not in load.traits or Trait.HINT in load.traits:
+            return
+        if load.kind in (Kind.FRAME, Kind.OBJECT, Kind.BASE) or not self.site.serves(url):
+            return
+        reason = f"{load.via} in {load.span.source.path}"
+        if urls.is_web(url):
+            if HOLE not in url and load.kind is not Kind.CONNECT and not load.doubt:
+                yield Wanted(url, load.kind, reason, load.traits)
+        elif HOLE in key_of(url):
+            reason = f"a computed name: {reason}"
+            yield from (
+                Wanted(found, load.kind, reason, load.traits, url) for found in self._matches(url, load.kind)
+            )
+        elif not (_PRIVATE if load.doubt else _NEVER_BY_NAME).search(key_of(url)) and self.site.locate(
+            key_of(url)
+        ):
+            yield Wanted(url, load.kind, reason, load.traits)
+
+    def from_literals(self, script: Script, document: Document, bases: list[str]) -> list[Wanted]:
+        """Files that a script names, where the scanner cannot follow the name to its load."""
+        return script.read(lambda: list(self._from_literals(script, Evaluator([script], document), bases)))
+
+    def _from_literals(self, script: Script, evaluator: Evaluator, bases: list[str]) -> Iterator[Wanted]:
+        data, folders = script.data, list(dict.fromkeys([self.base, urls.OWN_ORIGIN + "/", *bases]))
+        reason = f"named in {script.source.path}"
+        for match in search.pattern(_NAME_END).finditer(data):
+            end = match.end() - 1
+            name = re.split(rb"""["'`}\\\n<>=,;]|url\(""", data[max(0, end - 300) : end])[-1]
+            before = data[max(0, end - len(name) - 8) : end - len(name)]
+            if before.endswith(b"}") or re.search(rb"""(\+|\.concat\(.*,)\s*["'`]$""", before):
+                yield from self._from_computed(script, evaluator, end - 1, folders)
+            written = name.decode(errors="replace").strip()
+            if not urls.is_relative(written) and not written.startswith(urls.OWN_ORIGIN):
+                continue
+            candidates = (urls.join(written, folder) for folder in folders)
+            url = next(
+                (url for url in candidates if url and not urls.is_web(url) and self.site.locate(key_of(url))),
+                None,
+            )
+            if (
+                url
+                and not _PRIVATE.search(key_of(url))
+                and self._is_reference(script.node_at(end - 1), key_of(url))
+            ):
+                yield Wanted(url, None, reason)
+
+    @staticmethod
+    def _is_reference(node: Node, key: str) -> bool:
+        """A label may spell a file's name too, so only media, styles and build output are taken at their word."""
+        string = node if node.type in STRINGS else node.parent
+        if string.type not in STRINGS:
+            return False
+        kind = likely_kind(url_of(key))
+        if is_passive(key) or kind is Kind.STYLE or _HASHED.search(key):
+            return True
+        holder = string.parent
+        word = (
+            callee_name(holder.parent)
+            if holder.type == "arguments"
+            else key_name(holder["key"])
+            if holder.type == "pair"
+            else ""
+        )
+        return kind is not Kind.SCRIPT and extension(key) != "html" and bool(_LOADING_WORD.search(word or ""))
+
+    def _from_computed(
+        self, script: Script, evaluator: Evaluator, offset: int, folders: list[str]
+    ) -> Iterator[Wanted]:
+        if not is_passive("/" + script.data[max(0, offset - 6) : offset + 1].decode(errors="replace")):
+            return
+        expression = strings.whole_string(script.node_at(offset))
+        evaluator.start_site()
+        for value in evaluator.texts(expression) if expression else ():
+            # An unknown start, such as a base URL, leaves the folder after it fixed.
+            url = urls.join(value.text.lstrip(HOLE), folders[0]) if len(value.text) < 300 else None
+            if url and not urls.is_web(url):
+                exact = [url] if self.site.locate(key_of(url)) and not _PRIVATE.search(key_of(url)) else []
+                found = self._matches(url, None) if HOLE in url else exact
+                yield from (
+                    Wanted(each, None, f"a computed name in {script.source.path}", pattern=url)
+                    for each in found
+                )
+
+    def chunks(self, loaders: list[Script]) -> Iterator[Wanted]:
+        """The lazy chunks of a webpack build, whose names its loader puts together from tables."""
+        names = {name for script in loaders for name in search.pattern(_CHUNK_GLOBAL).findall(script.data)}
+        imports_chunks = any(
+            b"__mcpfold.import(" in script.data and b".f.j=" in script.data for script in loaders
+        )
+        if not names and not imports_chunks:
+            return
+        for key in self.site.walk("/"):
+            kind = likely_kind(url_of(key))
+            if kind not in (Kind.SCRIPT, Kind.STYLE) or _PRIVATE.search(key):
+                continue
+            # Every part of the name is in the loader's tables, which leaves out stale builds.
+            words = re.findall(r"[A-Za-z0-9]+", key.rpartition(".")[0])
+            if not all(
+                any(next(search.occurrences(s.data, word), None) is not None for s in loaders)
+                for word in words
+            ):
+                continue
+            file = self.site.find(url_of(key))
+            head = file and _CHUNK_HEAD.search(file.data[:1000])
+            if kind is Kind.STYLE or (
+                head and (head[0].startswith(b"export") or head[0].startswith(tuple(names)))
+            ):
+                is_module = bool(head and head[0].startswith(b"export"))
+                yield Wanted(
+                    url_of(key), kind, "a chunk of this build", frozenset({Trait.MODULE} if is_module else ())
+                )

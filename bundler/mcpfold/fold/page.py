@@ -1,0 +1,303 @@
+"""Folds one page: its elements, then its modules, then whatever its scripts turn out to need."""
+
+import html as entities
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from mcpfold_lint import folded, limits, urls
+from mcpfold_lint.errors import InputError
+from mcpfold_lint.loads import Kind, Trait
+from mcpfold_lint.scan import css, html
+from mcpfold_lint.scan.attributes import script_type
+from mcpfold_lint.scan.css_usage import Usage
+from mcpfold_lint.scan.document import Document, Element
+from mcpfold_lint.scan.import_map import ImportMap
+from mcpfold_lint.scan.js.tree import Script
+from mcpfold_lint.scan.page import Page, scan_page, scripts_of
+from mcpfold_lint.source import Source
+
+from ..link import compile
+from ..link.linker import Linker
+from ..link.plugin import Plugin, is_package_file
+from ..link.service import Service
+from . import helpers, markup
+from .assets import Assets
+from .discover import Discovery, Wanted
+from .links import Links
+from .runtime_files import RuntimeFiles
+from .scripts import Scripts
+from .site import File, Site
+from .sprites import Sprites
+from .styles import Styles
+
+_EMBEDDED_KINDS = (Kind.SCRIPT, Kind.STYLE, Kind.IMAGE, Kind.MEDIA)
+
+
+class Job(NamedTuple):
+    """What a page and the pages in its frames have in common."""
+
+    site: Site
+    service: Service
+    defines: Mapping[str, object]
+
+
+def _declared_encoding(document: Document) -> str:
+    """The encoding that the page's scripts and stylesheets inherit."""
+    metas = (element for element in document.elements if element.tag == "meta")
+    labels = (
+        m.get("charset") or m.get("content").lower().partition("charset=")[2] for m in metas if _is_charset(m)
+    )
+    label = next(filter(None, labels), "utf-8").strip(" \"';").lower()
+    if label in ("utf-8", "utf8") or label.startswith("utf-16"):
+        return "utf-8"
+    import webencodings
+
+    return label if webencodings.lookup(label) else "utf-8"
+
+
+def _is_charset(meta: Element) -> bool:
+    return "charset" in meta.attributes or meta.get("http-equiv").lower() == "content-type"
+
+
+def read_document(file: File, defines: Mapping[str, object]) -> Document:
+    """Also fills in `%NAME%`, as Vite does in HTML."""
+    document = Document.decode(file.label, file.data)
+    values = {name.removeprefix("import.meta.env."): value for name, value in defines.items()}
+    values = {"BASE_URL": "/", "MODE": "production", **values}
+    slots = (
+        re.finditer(rb"%([A-Z][A-Z0-9_]{2,})%", document.source.data) if len(file.data) < limits.MIB else ()
+    )
+    edits = [
+        (*slot.span(), entities.escape(str(values[slot[1].decode()])).encode())
+        for slot in slots
+        if slot[1].decode() in values
+    ]
+    return Document(document.source.edited(edits)) if edits else document
+
+
+class PageFold:
+    def __init__(
+        self, job: Job, document: Document, url: str, include: Iterable[str] = (), depth: int = 0
+    ) -> None:
+        limits.enforce(depth, limits.DOCUMENT_DEPTH, "the nesting of documents", document.source.span(0, 1))
+        self.job = job
+        self.site = job.site
+        self.document = document
+        self.depth = depth
+        self.markup = markup.Markup(document)
+        self.assets = Assets()
+        self.is_folded = any(folded.HELPER in element.attributes for element in document.elements)
+        if self.is_folded:
+            self.page = scan_page(document)
+            return
+        self.base = self._take_base(url)
+        self.embedded = folded.Embedded(self.base)
+        encoding = _declared_encoding(document)
+        self.styles = Styles(self.site, self.assets, self._usage, encoding)
+        self.styles.from_package = self._package_sheet
+        self.links = Links(self.markup, self.styles, self.assets, self.base)
+        self.sprites = Sprites(self.markup)
+        plugin = Plugin(self.site, self._import_map(), self.base, self._css_as_string)
+        self.linker = Linker(plugin, job.service, job.defines)
+        self.scripts = Scripts(self.markup, self.linker, self.assets, job.defines, encoding)
+        self.runtime = RuntimeFiles(self.scripts, self.links, self.embedded)
+        self.scripts.finish_code = self.runtime.take_imports
+        self.scripts.take_css = self._take_imported_css
+        self._imported_css: Element | None = None
+        self._fold_elements()
+        self.runtime.include(include)
+        self.page = self._follow_scripts()
+
+    def _take_base(self, url: str) -> str:
+        bases = [
+            e for e in self.document.elements if e.tag == "base" and "href" in e.attributes and not e.template
+        ]
+        base = urls.join(bases[0].get("href"), url) or url if bases else url
+        for element in bases if not urls.is_web(base) else ():
+            del element.attributes["href"]
+            (self.markup.change if element.attributes else self.markup.remove)(element)
+        return base if base.startswith("http") else url
+
+    def _import_map(self) -> ImportMap:
+        imports = ImportMap()
+        for element in self.document.elements:
+            if element.tag == "script" and script_type(element.attributes) == "importmap":
+                try:
+                    imports.add(element.text.data, self.base)
+                except (ValueError, RecursionError) as error:
+                    raise InputError(f"invalid import map: {error}", element.span) from None
+        return imports
+
+    def _usage(self, sheet: css.Sheet) -> Usage:
+        return Usage(self.document, [script.data for script in self._scripts()], [sheet])
+
+    def _scripts(self) -> list[Script]:
+        return scripts_of(self.document, self.embedded, self.scripts.cache)
+
+    def _css_as_string(self, file: File) -> bytes:
+        return self.links.finished(
+            self.styles.fold_file(file, "imported as text").whole.data, everything=True
+        )
+
+    def _package_sheet(self, specifier: str, base: str) -> Source | None:
+        """`@import "package/sheet.css"`, which a bundler looks up in node_modules."""
+        return self.linker.package_sheet(specifier.removeprefix("~"), base)
+
+    def _fold_elements(self) -> None:
+        elements = list(self.document.elements)
+        self.site.prefetch(
+            urls.join(found.url, self.base)
+            for e in elements
+            for found in html.attribute_urls(e)
+            if found.slot.kind in _EMBEDDED_KINDS and Trait.HINT not in found.slot.traits
+        )
+        for element in elements:
+            if element.tag == "script":
+                self.scripts.fold(element)
+        for element in elements:
+            if element.tag == "link":
+                self.links.fold_link(element)
+            elif element.tag == "style":
+                self.links.fold_style(element)
+            elif element.tag == "meta":
+                self._fold_meta(element)
+            elif element.tag == "iframe":
+                self._fold_frame(element)
+            if element.attributes:
+                self._fold_attributes(element)
+                self.scripts.fold_handlers(element)
+
+    def _fold_meta(self, element: Element) -> None:
+        if element.get("http-equiv").lower() == "content-security-policy":
+            # It was written for the files as they were, and would block them inline.
+            self.markup.remove(element)
+        elif _is_charset(element) and not re.search(
+            r"(?i)utf-?8", element.get("charset") + element.get("content")
+        ):
+            element.attributes = {"charset": "utf-8"}
+            self.markup.change(element)
+
+    def _fold_frame(self, element: Element) -> None:
+        url = urls.join(element.get("src"), self.base) if element.get("src").strip() else None
+        if "srcdoc" in element.attributes:
+            document, url = Document(element.value("srcdoc")), self.base
+        elif (
+            url
+            and url.startswith(urls.OWN_ORIGIN)
+            and urls.without_query(url).lower().endswith((".html", ".htm"))
+        ):
+            file = self.site.open_tag(url, element, "src", Kind.FRAME)
+            self.assets.note(file.label, len(file.data), f"<iframe> in {self.document.source.path}")
+            document = read_document(file, self.job.defines)
+            del element.attributes["src"]
+        else:
+            return
+        inner = PageFold(self.job, document, url, depth=self.depth + 1)
+        self.assets.listing = inner.assets.listing | self.assets.listing
+        if inner.assets.listing or "srcdoc" not in element.attributes:
+            element.attributes["srcdoc"] = inner.render().decode()
+            self.site.inputs.count(len(element.get("srcdoc")), element.span)
+            self.markup.change(element)
+
+    def _fold_attributes(self, element: Element) -> None:
+        edits: dict[str, list[tuple[int, int, bytes]]] = {}
+        for name, slot, written, span in (
+            html.attribute_urls(element) if element.tag not in ("link", "script") else ()
+        ):
+            url = urls.join(written, self.base)
+            if url and slot.kind in (Kind.IMAGE, Kind.MEDIA) and self.site.serves(url):
+                reason = f"<{element.tag} {name}> in {self.document.source.path}"
+                file = self.site.open(url, span, slot.kind, written)
+                if element.tag == "use":
+                    self.assets.note(file.label, len(file.data), reason)
+                    new = self.sprites.reference(file, written.partition("#")[2], element, span)
+                else:
+                    new = self.assets.place(file, url, reason)
+                edits.setdefault(name, []).append((span.start, span.end, new.encode()))
+        for name, sheet in html.attribute_sheets(element):
+            edits[name] = list(self.styles.rewritten(sheet, self.base))
+        for name, changes in edits.items():
+            if changes:
+                element.attributes[name] = element.value(name).edited(changes).data.decode()
+                self.markup.change(element)
+
+    def _take_imported_css(self, sheets: list[Source]) -> None:
+        """The CSS that modules import goes at the end of the head, where Vite links it."""
+        sheet = self.styles.fold(
+            Source.join(self.document.source.path, [part.span() for part in sheets]), self.base
+        )
+        element = self._imported_css = self._imported_css or self.document.add("style", {})
+        element.text = sheet.whole
+        self.markup.head_end = [lambda: self.links.written(element, sheet)]
+
+    def _named_files(self, discovery: Discovery, searched: set[Script]) -> Iterator[Wanted]:
+        scripts = self._scripts()
+        modules = (
+            path for space, path in self.linker.plugin.loaded if space == "file" and not is_package_file(path)
+        )
+        folders = sorted({self.site.url_of(Path(path)).rpartition("/")[0] + "/" for path in modules})
+        for script in [script for script in scripts if script not in searched]:
+            searched.add(script)
+            yield from discovery.from_literals(script, self.document, [script.url or self.base, *folders])
+        yield from (
+            chunk
+            for chunk in discovery.chunks(scripts)
+            if folded.key_of(chunk.url) not in self.scripts.inlined
+        )
+
+    def _follow_scripts(self) -> Page:
+        """Each file that a script names may be a script that names more."""
+        discovery = Discovery(self.site, self.base)
+        searched: set[Script] = set()
+        self.scripts.link()
+        while True:
+            if self.runtime.add_all(filter(discovery.is_own_request, self._named_files(discovery, searched))):
+                continue
+            page = scan_page(self.document, self.embedded, self.scripts.cache)
+            traced = (wanted for load in page.requested for wanted in discovery.from_load(load))
+            if not self.runtime.add_all(filter(discovery.is_own_request, traced)):
+                break
+        self.scripts.finish()
+        self._choose_helpers(page)
+        return page
+
+    def _choose_helpers(self, page: Page) -> None:
+        forced = self.runtime.helpers
+        self.runtime.note_script_urls()
+        if self.assets.share_repeats():
+            forced.add("styles")
+        if self.styles.fonts.faces:
+            forced.add("fonts")
+        if self.links.has_switch and any(b"disabled" in script.data for script in page.scripts):
+            forced.add("links")
+        self.embedded.keys.update(self.assets.table)
+        self.embedded.helpers = helpers.needed(page, self.runtime.kinds, forced)
+
+    def render(self, silenced: Iterable[str] = ()) -> bytes:
+        if self.is_folded:
+            return self.document.source.data
+        if self.linker.from_source:
+            flags = ("--loader=css", "--minify-whitespace", "--legal-comments=eof")
+            self.links.minify = lambda css: compile.transform(
+                self.job.service, Source("", css), *flags
+            ).data.strip()
+        start = [
+            markup.start_tag("meta", {"name": folded.SILENCED, "content": name})
+            for name in sorted(set(silenced) - self.page.silenced)
+        ]
+        if self.embedded.helpers:
+            supplied = sorted(self.embedded.keys - self.assets.table.keys())
+            settings: dict[str, object] = {"base": folded.key_of(self.base), "modules": supplied}
+            data: dict[str, object] = {
+                "faces": self.styles.fonts.faces,
+                "workerFiles": sorted(self.runtime.for_workers),
+            }
+            data["mappedNames"] = self.linker.plugin.imports.scopes.get("", {})
+            start += self.assets.blocks(self.runtime.finished_code())
+            start.append(helpers.script(self.job.service, self.embedded.helpers, settings, data))
+            # A declaration of the encoding counts only in the first 1024 bytes.
+            start.insert(0, b'<meta charset="utf-8">')
+        start += [content() for content in self.markup.head_first]
+        return self.markup.render(b"".join(start), self.assets.attributes)

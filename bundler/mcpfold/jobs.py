@@ -1,0 +1,62 @@
+"""Builds one app: read, fold, judge."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+from mcpfold_lint import files, gate
+from mcpfold_lint.findings import Report
+
+from . import checking
+from .bundle import Bundle
+from .errors import InputError
+from .fold.page import Job, PageFold, read_document
+from .fold.site import File, Site
+from .inputs import Inputs
+from .link.service import Service
+from .options import BuildOptions
+
+
+def _site(entry: Path, options: BuildOptions, inputs: Inputs, stack: ExitStack) -> tuple[Site, str]:
+    """The site, and the URL of the entry in it."""
+    folder = inputs.target(entry.parent)[1]
+    kind, root = inputs.target(Path(options.get("root") or folder))
+    if kind != "folder" or not folder.is_relative_to(root):
+        raise InputError(f"--root {options.get('root')} is not a folder that holds {files.label(entry)}")
+    vendor = None
+    if origins := options.get("vendor"):
+        from .remote.vendor import Vendor
+
+        lock = Path(options.get("lock") or entry.with_name("mcpfold.lock"))
+        limited_to = () if origins is True else origins
+        vendor = stack.enter_context(
+            Vendor(lock, inputs, limited_to, options.get("locked", False), options.get("update_lock", False))
+        )
+    site = Site(root, inputs, vendor)
+    return site, site.url_of(folder / entry.name)
+
+
+def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: bool) -> Bundle:
+    entry = checking.page_path(given, inputs)
+    data = inputs.read(entry)
+    settings, metadata = checking.settings_of(options, inputs), checking.metadata_of(options, entry, inputs)
+    defines = options.get("define", {})
+    with ExitStack() as stack:
+        service = stack.enter_context(Service())
+        site, url = _site(entry, options, inputs, stack)
+        document = checking.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
+        fold = PageFold(Job(site, service, defines), document, url, options.get("include", ()))
+        html, report = fold.render(), Report([])
+        if options.get("check", True):
+            fold.page.size = len(html)
+            has_comments = any(map(gate.has_ignore_mark, inputs.contents.values()))
+            report, silenced = checking.judge(
+                fold.page, metadata, settings, options.get("online", False), has_comments
+            )
+            # Minifying takes the comments out, so the page carries what they silenced.
+            html = fold.render(silenced) if silenced else html
+        meta = metadata.published()
+        if site.vendor and report.ok and save_lock:
+            site.vendor.save()
+    embedded = tuple(sorted(fold.assets.listing.values()))
+    return Bundle(html, meta, report, embedded, tuple(sorted(map(os.fspath, inputs.contents))))

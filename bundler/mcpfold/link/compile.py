@@ -1,0 +1,99 @@
+"""Work on one script at a time: checking its syntax, minifying it, compiling its JSX."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+
+from mcpfold_lint.errors import InputError
+from mcpfold_lint.source import Source, Span
+
+from .service import Message, Service
+
+# Ends in a syntax error that is reached only at the top level, so esbuild parses and then stops.
+_STOP = b'\n;import"";)'
+_NAME = re.compile(r"[A-Za-z_$][\w$]*(\.[A-Za-z_$][\w$]*)*")
+
+
+def span_of(message: Message, source: Source) -> Span:
+    where = message["location"]
+    start = min(source.offset(where["line"], where["column"]), len(source.data)) if where else 0
+    return source.span(start, min(start + max(where["length"] if where else 0, 1), len(source.data)))
+
+
+def check_syntax(service: Service, source: Source) -> Callable[[], tuple[str, Span] | None]:
+    """Starts the check. Calling the result waits for it, and gives the first error."""
+    ticket = service.transform(source.data + _STOP)
+
+    def result() -> tuple[str, Span] | None:
+        for error in service.wait(ticket)["errors"]:
+            where = error["location"]
+            stopped = where and where["lineText"].encode() == _STOP[1:] and where["column"] == len(_STOP) - 2
+            if not stopped:
+                at_end = where and where["line"] > len(source.line_starts)
+                text = "Unexpected end of file" if at_end else error["text"]
+                return text, source.span(len(source.data)) if at_end else span_of(error, source)
+        return None
+
+    return result
+
+
+def transform(service: Service, source: Source, *flags: str) -> Source:
+    answer = service.wait(service.transform(source.data, *flags))
+    for error in answer["errors"]:
+        raise InputError(error["text"], span_of(error, source))
+    return compiled_from(source, answer["code"].encode())
+
+
+def compiled_from(original: Source, code: bytes) -> Source:
+    """Output with no source map: a range is reported where the same text stands in the original."""
+
+    def trace(start: int, end: int) -> Span:
+        marked = code[start:end]
+        for wanted in (marked, *re.findall(rb"[^\s\"'`()]{4,}", marked)[:1]):
+            places = [match.start() for match in re.finditer(re.escape(wanted), original.data)]
+            if places:
+                at = places[min(code.count(wanted, 0, start), len(places) - 1)]
+                return original.span(at, at + len(wanted))
+        return original.span(0, 0)
+
+    return Source(original.path, code, trace)
+
+
+def jsx(service: Service, source: Source, typescript: bool) -> Source:
+    """Compile what Babel would have compiled in the browser."""
+    try:
+        from esbuild_py import transform as transform_in_process
+    except ImportError:
+        transform_in_process = None
+    # esbuild-py knows no TypeScript, reads a C string, and reports an error only by returning nothing.
+    if transform_in_process and not typescript and b"\0" not in source.data:
+        code = transform_in_process(source.data.decode())
+        if code:
+            return compiled_from(source, code.encode())
+    return transform(service, source, "--loader=tsx" if typescript else "--loader=jsx")
+
+
+def define_flags(defines: Mapping[str, object]) -> list[str]:
+    """What a Vite app expects to find, and the user's values. No environment variable is read."""
+    environment: dict[str, object] = {
+        "MODE": "production",
+        "DEV": False,
+        "PROD": True,
+        "SSR": False,
+        "BASE_URL": "/",
+    }
+    for name, value in defines.items():
+        if not _NAME.fullmatch(name):
+            raise InputError(f"cannot define {name}: it is not a JavaScript name")
+        if "." not in name.removeprefix("import.meta.env."):
+            environment[name.removeprefix("import.meta.env.")] = value
+    values = {
+        "process.env.NODE_ENV": "production",
+        "import.meta.env": environment,
+        **{f"import.meta.env.{name}": value for name, value in environment.items()},
+        **defines,
+    }
+    return [
+        "--define:import.meta.hot=undefined",
+        *(f"--define:{k}={json.dumps(v)}" for k, v in values.items()),
+    ]

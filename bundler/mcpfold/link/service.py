@@ -1,0 +1,147 @@
+"""Talks to the esbuild program over its service protocol.
+
+The protocol belongs to the exact version that we ship. It keeps file names out of the command line,
+needs no temporary files, lets Python act as a plugin, and the program exits when our end closes.
+"""
+
+import os
+import struct
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from ..errors import ToolError
+from ..version import ESBUILD_VERSION
+
+PROGRAM = Path(__file__).with_name("bin") / ("esbuild.exe" if sys.platform == "win32" else "esbuild")
+Message = dict[str, Any]
+Reply = Callable[[Message], None]
+_NUMBER = struct.Struct("<I")
+_NULL, _BOOLEAN, _INTEGER, _STRING, _BYTES, _LIST, _MAP = (bytes([tag]) for tag in range(7))
+
+
+def _encode(value: Any, out: list[bytes]) -> None:
+    if isinstance(value, str | bytes):
+        data = value if isinstance(value, bytes) else value.encode(errors="surrogateescape")
+        out += (_BYTES if data is value else _STRING, _NUMBER.pack(len(data)), data)
+    elif isinstance(value, dict):
+        out += (_MAP, _NUMBER.pack(len(value)))
+        for key, item in value.items():
+            out += (_NUMBER.pack(len(key)), key.encode())
+            _encode(item, out)
+    elif isinstance(value, list):
+        out += (_LIST, _NUMBER.pack(len(value)))
+        for item in value:
+            _encode(item, out)
+    elif isinstance(value, bool):
+        out += (_BOOLEAN, bytes([value]))
+    else:
+        out += (_NULL,) if value is None else (_INTEGER, struct.pack("<i", value))
+
+
+def _decode(packet: bytes, at: int) -> tuple[Any, int]:
+    tag = packet[at : at + 1]
+    if tag in (_NULL, _BOOLEAN):
+        return (None, at + 1) if tag == _NULL else (bool(packet[at + 1]), at + 2)
+    number, at = _NUMBER.unpack_from(packet, at + 1)[0], at + 5
+    if tag == _INTEGER:
+        return number, at
+    if tag in (_STRING, _BYTES):
+        data = packet[at : at + number]
+        return data if tag == _BYTES else data.decode(errors="surrogateescape"), at + number
+    items: dict[str | int, Any] = {}
+    for index in range(number):
+        key: str | int = index
+        if tag == _MAP:
+            end = at + 4 + _NUMBER.unpack_from(packet, at)[0]
+            key, at = packet[at + 4 : end].decode(), end
+        items[key], at = _decode(packet, at)
+    return items if tag == _MAP else list(items.values()), at
+
+
+class Service:
+    """One esbuild process, started on first use. Requests may overlap: `send` now, `wait` later."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._answers: dict[int, Message] = {}
+        self._sent = 0
+        self._greeted = False
+        self._writing = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if process := self._process:
+            process.kill()
+            with suppress(OSError):
+                process.__exit__(None, None, None)
+
+    def _started(self) -> subprocess.Popen[bytes]:
+        if self._process is None:
+            # The process is short-lived, so collecting garbage is worth it only when memory grows large.
+            environment = os.environ | {"GOGC": "off", "GOMEMLIMIT": "768MiB"}
+            pipe, command = subprocess.PIPE, [PROGRAM, f"--service={ESBUILD_VERSION}"]
+            try:
+                self._process = subprocess.Popen(
+                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
+                )
+            except OSError as error:
+                raise ToolError(
+                    f"cannot start esbuild: {error.strerror}", hint="Reinstall mcpfold."
+                ) from None
+        return self._process
+
+    def _write(self, header: int, message: Message) -> None:
+        parts = [_NUMBER.pack(header)]
+        _encode(message, parts)
+        stream = self._started().stdin
+        assert stream is not None
+        # A closed pipe shows up as the end of the output.
+        with self._writing, suppress(OSError, ValueError):
+            stream.writelines([_NUMBER.pack(sum(map(len, parts))), *parts])
+            stream.flush()
+
+    def _read(self) -> bytes:
+        stream = self._started().stdout
+        assert stream is not None
+        header = stream.read(4)
+        size = _NUMBER.unpack(header)[0] if len(header) == 4 else -1
+        packet = stream.read(max(size, 0))
+        if len(packet) != size:
+            raise ToolError(
+                "esbuild stopped before it finished", hint="It may have been killed or run out of memory."
+            )
+        return packet
+
+    def send(self, message: Message) -> int:
+        self._sent += 1
+        self._write(self._sent << 1, message)
+        return self._sent
+
+    def wait(self, ticket: int, serve: Callable[[Message, Reply], None] | None = None) -> Message:
+        """The answer to a request. Meanwhile `serve` is given each question that esbuild asks."""
+        if not self._greeted:
+            self._read()
+            self._greeted = True
+        while ticket not in self._answers:
+            packet = self._read()
+            header, message = _NUMBER.unpack_from(packet)[0], _decode(packet, 4)[0]
+            if header & 1:
+                self._answers[header >> 1] = message
+            elif serve:
+                serve(message, partial(self._write, header | 1))
+        answer = self._answers.pop(ticket)
+        if "error" in answer:
+            raise ToolError(f"esbuild: {answer['error']}")
+        return answer
+
+    def transform(self, code: bytes, *flags: str) -> int:
+        options = ["--log-level=silent", "--charset=utf8", *flags]
+        return self.send({"command": "transform", "flags": options, "inputFS": False, "input": code})

@@ -1,0 +1,1 @@
+"""The only code that fetches from the web: `build --vendor` and `check --online`."""

@@ -1,0 +1,149 @@
+"""Supplies remote files to the fold: from the local store when the lock knows them, else from the web."""
+
+import re
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Self
+
+import webencodings
+
+from mcpfold_lint import files, urls
+from mcpfold_lint.loads import Kind
+from mcpfold_lint.media_types import media_type
+from mcpfold_lint.policy.csp import parse_expression
+from mcpfold_lint.source import Span, redact, shorten
+
+from .. import cache
+from ..errors import InputError, RemoteError
+from ..fold.site import File
+from ..inputs import Inputs, digest
+from . import client, lock
+
+_LOOKS_LIKE_A_PAGE = re.compile(rb"(?i)\s*<(!doctype html|html|head|body)[\s>]")
+
+
+class Vendor:
+    def __init__(
+        self, lock_path: Path, inputs: Inputs, origins: Sequence[str], locked: bool, update: bool
+    ) -> None:
+        self.lock_path = lock_path
+        self.inputs = inputs
+        self.origins = [parse_expression(origin) for origin in origins]
+        if None in self.origins:
+            raise InputError(f"cannot vendor {origins[self.origins.index(None)]}: it is not an origin")
+        if locked and update:
+            raise InputError("--locked and --update-lock contradict each other")
+        self.locked = locked
+        self.known = {} if update else lock.read(lock_path)
+        self.fetched: dict[str, lock.Entry] = {}
+        self._files: dict[str, Future[File]] = {}
+        self._guard = threading.Lock()
+        self._client: client.Client | None = None
+        self._fetchers = ThreadPoolExecutor(client.PARALLEL)
+        self._askers = ThreadPoolExecutor(client.PARALLEL)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pool in (self._fetchers, self._askers):
+            pool.shutdown(wait=False, cancel_futures=True)
+        if self._client:
+            self._client.close()
+
+    def covers(self, url: str) -> bool:
+        target = urls.target(url) if urls.is_web(url) else None
+        return target is not None and (not self.origins or any(o and o.matches(target) for o in self.origins))
+
+    def is_private(self, url: str) -> bool:
+        """A locked URL was guarded when it was first fetched, and looking its name up would need the network."""
+        return redact(url) not in self.known and client.is_private(url)
+
+    def guard(self, referrer: str, url: str) -> None:
+        if self.is_private(url):
+            client.guard(referrer, url)
+
+    def in_parallel(self, task: Callable[[], None]) -> None:
+        self._askers.submit(task)
+
+    def prefetch(self, wanted: Iterable[str]) -> list[Future[File]]:
+        addresses = [url.partition("#")[0] for url in wanted]
+        with self._guard:
+            for url in addresses:
+                if url not in self._files:
+                    self._files[url] = self._fetchers.submit(self._obtain, url)
+        return [self._files[url] for url in addresses]
+
+    def open(self, url: str, at: Span | None, kind: Kind) -> File:
+        try:
+            file = self.prefetch([url])[0].result()
+        except RemoteError as error:
+            raise RemoteError(error.message, at, error.hint) from None
+        if file.media_type == "text/html" or _LOOKS_LIKE_A_PAGE.match(file.data):
+            raise RemoteError(
+                f"{shorten(url)} gave an HTML page in place of the {kind.name.lower()}", at, "Check the URL."
+            )
+        return file
+
+    def _obtain(self, url: str) -> File:
+        # The lock is committed, so it holds no credentials.
+        name = redact(url) if redact(url) == url else f"{redact(url)}#{digest(url.encode())[:12]}"
+        entry = self.known.get(name)
+        data = _stored(entry.sha256) if entry else None
+        if entry is None or data is None:
+            entry, data = self._download(url, entry)
+            self.fetched[name] = entry
+        self.inputs.count(len(data))
+        served, _, parameters = entry.type.lower().partition(";")
+        charset = parameters.partition("charset=")[2].strip('" ')
+        is_typed = re.fullmatch(r"[\w.+-]+/[\w.+-]+", served.strip()) and "octet-stream" not in served
+        resolved = url if entry.resolved == redact(url) else entry.resolved
+        file = File(
+            url,
+            resolved,
+            data,
+            served.strip() if is_typed else media_type(resolved),
+            None,
+            charset if webencodings.lookup(charset) else "utf-8",
+        )
+        # esbuild asks again by the address that the redirects led to.
+        done: Future[File] = Future()
+        done.set_result(file._replace(key=resolved))
+        with self._guard:
+            self._files.setdefault(resolved, done)
+        return file
+
+    def _download(self, url: str, locked: lock.Entry | None) -> tuple[lock.Entry, bytes]:
+        if self.locked and locked is None:
+            raise RemoteError(
+                f"{shorten(url)} is not in {files.label(self.lock_path)}", hint="Build once without --locked."
+            )
+        with self._guard:
+            self._client = self._client or client.Client()
+        response = self._client.fetch(url)
+        if response.status != 200:
+            raise RemoteError(f"{' -> '.join(map(shorten, response.chain))} answered HTTP {response.status}")
+        entry = lock.Entry(redact(response.chain[-1]), digest(response.data), response.content_type)
+        if locked and locked.sha256 != entry.sha256:
+            message = f"{shorten(url)} has changed since it was recorded in {files.label(self.lock_path)}"
+            raise RemoteError(message, hint="Review it, then accept it with --update-lock.")
+        cache.store(_store_path(entry.sha256), response.data)
+        return locked or entry, response.data
+
+    def save(self) -> None:
+        if any(self.known.get(name) != entry for name, entry in self.fetched.items()):
+            lock.update(self.lock_path, self.fetched)
+
+
+def _store_path(sha256: str) -> Path:
+    return cache.folder() / "vendor" / sha256
+
+
+def _stored(sha256: str) -> bytes | None:
+    try:
+        data = _store_path(sha256).read_bytes()
+    except OSError:
+        return None
+    return data if digest(data) == sha256 else None
