@@ -56,8 +56,7 @@ class Bundle:
         item = self.contents(uri)
         if not callable(getattr(server, "resource", None)):
             raise InputError(
-                f"cannot register on a {type(server).__name__}",
-                hint="Return bundle.contents(uri) from resources/read.",
+                f"cannot register on a {type(server).__name__}", hint="Return bundle.contents(uri) from resources/read."
             )
         server.resource(uri, name=name or uri.removeprefix("ui://"), mime_type=MIME_TYPE, meta=item["_meta"])(
             lambda: self.html

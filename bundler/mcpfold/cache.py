@@ -88,9 +88,7 @@ def _write(path: Path, record: object, data: bytes) -> None:
     header = json.dumps(record).encode() + b"\n"
     store(path, digest(header + digest(data).encode()).encode(), header, data)
     with suppress(OSError), os.scandir(path.parent) as listing:
-        entries = sorted(
-            ((entry.stat(), entry.path) for entry in listing), key=lambda item: -item[0].st_mtime_ns
-        )
+        entries = sorted(((entry.stat(), entry.path) for entry in listing), key=lambda item: -item[0].st_mtime_ns)
         total = 0
         for count, (status, name) in enumerate(entries):
             total += status.st_size
@@ -123,15 +121,10 @@ def _restore(record: Any, data: bytes, redo: Callable[[], Bundle]) -> Bundle:
 
     findings = []
     for index, fields in enumerate(record["findings"]):
-        places = [
-            partial(locate, index, *place)
-            for place in enumerate([fields["locate"], *fields["locate_repeats"]])
-        ]
+        places = [partial(locate, index, *place) for place in enumerate([fields["locate"], *fields["locate_repeats"]])]
         typed = {"severity": Severity(fields["severity"]), "hosts": tuple(fields["hosts"])}
         typed |= {"addition": fields["addition"] and Addition(*fields["addition"])}
-        findings.append(
-            Finding(**(fields | typed | {"locate": places[0], "locate_repeats": tuple(places[1:])}))
-        )
+        findings.append(Finding(**(fields | typed | {"locate": places[0], "locate_repeats": tuple(places[1:])})))
     report = Report(findings, record["strict"], tuple(Remedy(*remedy) for remedy in record["remedies"]))
     embedded = tuple(EmbeddedFile(*file) for file in record["embedded"])
     return Bundle(data, record["meta"], report, embedded, tuple(record["sources"]))

@@ -118,9 +118,7 @@ def smallest_metadata(given: Path, options: CheckOptions) -> tuple[dict[str, Any
     # Declaring a base moves the relative URLs to a new origin, so this goes round until nothing is new.
     while True:
         meta = {"ui": {"csp": csp, **({"permissions": permissions} if permissions else {})}}
-        report = judge(page, Metadata.of(meta), settings, online, gate.has_ignore_mark(document.source.data))[
-            0
-        ]
+        report = judge(page, Metadata.of(meta), settings, online, gate.has_ignore_mark(document.source.data))[0]
         if not report.remedies or report.remedies[0].csp == csp:
             return meta, report
         csp = report.remedies[0].csp

@@ -41,9 +41,7 @@ def _parse(source: Source) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         place = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
         at = source.offset(int(place[1]), int(place[2]) - 1) if place else len(source.data)
-        raise InputError(
-            f"invalid TOML: {str(error).partition(' (at ')[0]}", source.span(at, at + 1)
-        ) from None
+        raise InputError(f"invalid TOML: {str(error).partition(' (at ')[0]}", source.span(at, at + 1)) from None
 
 
 class Config:
@@ -77,9 +75,7 @@ class Config:
             app,
             *(table.get("environments", {}).get(environment, {}) for table in (self.table, app)),
         ):
-            merged |= layer | (
-                {"define": merged.get("define", {}) | layer["define"]} if "define" in layer else {}
-            )
+            merged |= layer | ({"define": merged.get("define", {}) | layer["define"]} if "define" in layer else {})
         return merged
 
     def _options(self, merged: dict[str, Any]) -> BuildOptions:
@@ -87,9 +83,7 @@ class Config:
         if self.folder:
             options["lock"] = self.folder / "mcpfold.lock"
             options |= {
-                key: self.folder / options[key]
-                for key in ("meta", "root")
-                if isinstance(options.get(key), str)
+                key: self.folder / options[key] for key in ("meta", "root") if isinstance(options.get(key), str)
             }
             if "hosts" in options:
                 options["hosts"] = [
@@ -110,14 +104,10 @@ class Config:
             )
         for name in set(names) - tables.keys():
             raise InputError(f"unknown app {name}", hint=suggestion(name, tables))
-        merged = [
-            self._merged(table, environment) for name, table in tables.items() if not names or name in names
-        ]
+        merged = [self._merged(table, environment) for name, table in tables.items() if not names or name in names]
         return [
             App(
-                self.folder / app["entry"],
-                self.folder / app["output"] if "output" in app else None,
-                self._options(app),
+                self.folder / app["entry"], self.folder / app["output"] if "output" in app else None, self._options(app)
             )
             for app in merged
         ]
@@ -135,9 +125,7 @@ def _table(path: Path) -> dict[str, Any] | None:
     def validate() -> None:
         for violation in json_text.violations(table, SCHEMA):
             raise InputError(
-                violation.message,
-                _locate(source, ["mcpfold"] * is_shared + [*violation.path]),
-                violation.hint,
+                violation.message, _locate(source, ["mcpfold"] * is_shared + [*violation.path]), violation.hint
             )
 
     if table is not None:

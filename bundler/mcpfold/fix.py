@@ -47,8 +47,5 @@ def add_origins(path: Path, additions: Iterable[Addition]) -> None:
         text = text if exists else json.dumps(json.loads(text), indent=2) + "\n"
         mark = re.match(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff|", data)
         output.replace(
-            {
-                path.resolve(): (mark[0] if mark else b"")
-                + text.encode(encoding.codec_info.name, "surrogateescape")
-            }
+            {path.resolve(): (mark[0] if mark else b"") + text.encode(encoding.codec_info.name, "surrogateescape")}
         )

@@ -50,9 +50,7 @@ def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: boo
         if options.get("check", True):
             fold.page.size = len(html)
             has_comments = any(map(gate.has_ignore_mark, inputs.contents.values()))
-            report, silenced = checking.judge(
-                fold.page, metadata, settings, options.get("online", False), has_comments
-            )
+            report, silenced = checking.judge(fold.page, metadata, settings, options.get("online", False), has_comments)
             # Minifying takes the comments out, so the page carries what they silenced.
             html = fold.render(silenced) if silenced else html
         meta = metadata.published()

@@ -23,8 +23,7 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
         with suppress(OSError):
             if clash := identities.get(os.stat(source)[1:3]):
                 raise OutputError(
-                    f"writing {files.label(clash)} would overwrite an input",
-                    hint="Choose another name with -o.",
+                    f"writing {files.label(clash)} would overwrite an input", hint="Choose another name with -o."
                 )
 
 
@@ -34,9 +33,7 @@ def refuse_to_lose_declarations(path: Path, meta: Mapping[str, Any]) -> None:
         text = files.decode("", path.read_bytes()).data if path.is_file() else b"{}"
         if b"Domains" in text and b"openai/widgetCSP" not in text and json.loads(text) != {"ui": meta["ui"]}:
             hint = "Move it beside the entry, or pass it with --meta and choose another name with -o."
-            raise OutputError(
-                f"{files.label(path)} was not written by mcpfold, and would be overwritten", hint=hint
-            )
+            raise OutputError(f"{files.label(path)} was not written by mcpfold, and would be overwritten", hint=hint)
 
 
 @contextmanager
@@ -95,9 +92,7 @@ def replace(contents: Mapping[Path, bytes]) -> None:
     changed = {path: data for path, data in contents.items() if not _holds(path, data)}
     with ExitStack() as cleanup:
         staged = {path: _stage(path, data, cleanup) for path, data in changed.items()}
-        backups = {
-            path: _stage(path, path.read_bytes(), cleanup) for path in list(changed)[:-1] if path.exists()
-        }
+        backups = {path: _stage(path, path.read_bytes(), cleanup) for path in list(changed)[:-1] if path.exists()}
         with _uninterrupted(), ExitStack() as undo:
             for path, temporary in staged.items():
                 os.replace(temporary, path)

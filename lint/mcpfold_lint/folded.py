@@ -35,9 +35,7 @@ def key_of(url: str) -> str:
 
 
 def url_of(key: str) -> str:
-    return (
-        urls.OWN_ORIGIN + re.sub("[%?#]", lambda char: f"%{ord(char[0]):02X}", key) if key[:1] == "/" else key
-    )
+    return urls.OWN_ORIGIN + re.sub("[%?#]", lambda char: f"%{ord(char[0]):02X}", key) if key[:1] == "/" else key
 
 
 def key_pattern(key: str) -> re.Pattern[str]:
@@ -50,9 +48,7 @@ def _decoded(block: Element) -> Source:
         if block.get("data-encoding") == "json":
             return Source.standing_for(str(json.loads(block.text.data)).encode(errors="replace"), block.span)
         if block.get("data-encoding") == "base64":
-            return Source.standing_for(
-                b64decode(block.text.data).decode(errors="replace").encode(), block.span
-            )
+            return Source.standing_for(b64decode(block.text.data).decode(errors="replace").encode(), block.span)
     except ValueError:
         pass
     return block.text

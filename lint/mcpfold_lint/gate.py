@@ -21,9 +21,7 @@ Raised = tuple[Rule, Problem]
 
 
 def problems(subject: Any, *stages: str) -> Iterator[Raised]:
-    return (
-        (rule, problem) for rule in RULES.values() if rule.stage in stages for problem in rule.run(subject)
-    )
+    return ((rule, problem) for rule in RULES.values() if rule.stage in stages for problem in rule.run(subject))
 
 
 def _is_origin(entry: str) -> bool:

@@ -11,12 +11,7 @@ from .source import Source, Span
 
 JsonPath = Sequence[str | int]
 _SPACE = re.compile(r"[\s,:]*")
-_TYPE_NAMES = {
-    "array": "a list",
-    "object": "an object",
-    "boolean": "true or false",
-    "integer": "a whole number",
-}
+_TYPE_NAMES = {"array": "a list", "object": "an object", "boolean": "true or false", "integer": "a whole number"}
 
 
 class Member(NamedTuple):
@@ -57,13 +52,9 @@ def parse(source: Source) -> Any:
         raise InputError(f"invalid JSON: {cause}", _span(source, text, at, at + 1)) from None
     except KeyError as error:
         at = max(0, text.rfind(json.dumps(error.args[0])))
-        raise InputError(
-            f"the key {error} appears twice, so one is lost", _span(source, text, at, at + 1)
-        ) from None
+        raise InputError(f"the key {error} appears twice, so one is lost", _span(source, text, at, at + 1)) from None
     except (RecursionError, ValueError):
-        raise InputError(
-            "invalid JSON: it is nested too deeply, or a number is too long", source.span(0, 1)
-        ) from None
+        raise InputError("invalid JSON: it is nested too deeply, or a number is too long", source.span(0, 1)) from None
 
 
 def members(text: str, container: int) -> Iterator[tuple[str | int, Member]]:
@@ -128,28 +119,18 @@ def violations(value: Any, schema: Path) -> list[Violation]:
 
     checker = Draft202012Validator.FORMAT_CHECKER
     found = []
-    for error in Draft202012Validator(json.loads(schema.read_bytes()), format_checker=checker).iter_errors(
-        value
-    ):
+    for error in Draft202012Validator(json.loads(schema.read_bytes()), format_checker=checker).iter_errors(value):
         path, part = tuple(error.absolute_path), error.schema
         name = dotted(path) or "the top level"
-        if (
-            error.validator == "additionalProperties"
-            and isinstance(part, dict)
-            and isinstance(error.instance, dict)
-        ):
+        if error.validator == "additionalProperties" and isinstance(part, dict) and isinstance(error.instance, dict):
             known = tuple(part["properties"])
             unknown = [(*path, key) for key in error.instance if key not in known]
             found += [Violation(key, f"unknown key {dotted(key)}", known) for key in unknown]
         elif error.validator == "type":
-            types = (
-                error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
-            )
+            types = error.validator_value if isinstance(error.validator_value, list) else [error.validator_value]
             wanted = " or ".join(_TYPE_NAMES.get(str(each), f"a {each}") for each in types)
             found.append(
-                Violation(
-                    path, f"{name} must be {wanted}, not {json.dumps(error.instance, default=str)[:60]}"
-                )
+                Violation(path, f"{name} must be {wanted}, not {json.dumps(error.instance, default=str)[:60]}")
             )
         else:
             found.append(Violation(path, f"{name}: {error.message[:200]}"))

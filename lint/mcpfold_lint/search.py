@@ -7,9 +7,7 @@ from typing import cast
 
 import re2
 
-NAME_BYTES = frozenset(
-    b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(0x80, 0x100))
-)
+NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(0x80, 0x100)))
 _WORTH_COMPILING = 20_000
 
 
@@ -28,9 +26,7 @@ def pattern(regex: bytes) -> re.Pattern[bytes]:
 def stands_alone(data: bytes, start: int, end: int) -> bool:
     """Whether a match is not merely part of a longer name."""
     joins_left = start > 0 and data[start] in NAME_BYTES and data[start - 1] in NAME_BYTES
-    return not joins_left and not (
-        end < len(data) and data[end - 1] in NAME_BYTES and data[end] in NAME_BYTES
-    )
+    return not joins_left and not (end < len(data) and data[end - 1] in NAME_BYTES and data[end] in NAME_BYTES)
 
 
 def occurrences(data: bytes, name: str, start: int = 0, end: int | None = None) -> Iterator[int]:

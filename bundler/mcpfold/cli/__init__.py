@@ -18,8 +18,7 @@ from .check import check, csp, explain
 
 
 @click.group(
-    commands=[build, check, csp, verify, preview, explain],
-    context_settings={"help_option_names": ["-h", "--help"]},
+    commands=[build, check, csp, verify, preview, explain], context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(__version__, prog_name="mcpfold")
 def command() -> None:

@@ -10,9 +10,7 @@ from mcpfold_lint import files
 from .. import output
 from . import console, shared
 
-_tool_input = click.option(
-    "--tool-input", type=shared.PATH, metavar="FILE", help="JSON arguments to send to the page."
-)
+_tool_input = click.option("--tool-input", type=shared.PATH, metavar="FILE", help="JSON arguments to send to the page.")
 _tool_result = click.option(
     "--tool-result", type=shared.PATH, metavar="FILE", help="A JSON tool result to send to the page."
 )
@@ -23,9 +21,7 @@ _tool_result = click.option(
 @shared.meta_option
 @_tool_input
 @_tool_result
-@click.option(
-    "--click", "clicks", multiple=True, metavar="SELECTOR", help="Click this once the page is up. Repeats."
-)
+@click.option("--click", "clicks", multiple=True, metavar="SELECTOR", help="Click this once the page is up. Repeats.")
 @click.option("--screenshot", type=shared.PATH, metavar="PNG", help="Save a picture of the view.")
 @click.option("--offline", is_flag=True, help="Let no request out.")
 @click.option(
@@ -42,7 +38,7 @@ def verify(file: Path, screenshot: Path | None, format_name: str, verbose: bool,
     from ..browser.script import Script
     from ..browser.verify import verify_file
 
-    script = Script.from_flags(flags, wants_picture=bool(screenshot))
+    script = Script.from_flags(flags)
     if screenshot:
         named = (file, flags["meta"], flags["tool_input"], flags["tool_result"])
         output.refuse_to_overwrite([screenshot], [str(path) for path in named if path])

@@ -43,9 +43,7 @@ def _publish(app: App, bundle: Bundle, seconds: float, verbose: bool) -> None:
 
 @click.command()
 @click.argument("entry", required=False, type=shared.PATH)
-@click.option(
-    "--output", "-o", type=shared.PATH, metavar="OUT", help="Write OUT and its .meta.json. Default: stdout."
-)
+@click.option("--output", "-o", type=shared.PATH, metavar="OUT", help="Write OUT and its .meta.json. Default: stdout.")
 @shared.meta_option
 @shared.app_option
 @shared.folding_options

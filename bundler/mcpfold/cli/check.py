@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from mcpfold_lint.findings import Report
 from mcpfold_lint.files import label
+from mcpfold_lint.findings import Report
 
 from .. import api
 from ..errors import InputError
@@ -61,9 +61,7 @@ def check(files: tuple[Path, ...], fix: bool, format_name: str, verbose: bool, *
 
         with console.progress("asking the server"):
             report, count = audit(Endpoint.from_flags(flags), shared.for_checking(flags))
-        return console.conclude(
-            report, f"checked {count} UI resource{'s' * (count != 1)}", format_name, verbose
-        )
+        return console.conclude(report, f"checked {count} UI resource{'s' * (count != 1)}", format_name, verbose)
 
     def one(subject: tuple[Path, Any]) -> Report:
         page, options = subject
@@ -114,9 +112,5 @@ def explain(rule: str | None) -> int:
         found = rules.named(rule)
         print(f"{found.name} ({found.severity})\n\n{found.text}")
     else:
-        print(
-            "\n".join(
-                f"{name:20} {each.severity:8} {each.summary}" for name, each in sorted(rules.RULES.items())
-            )
-        )
+        print("\n".join(f"{name:20} {each.severity:8} {each.summary}" for name, each in sorted(rules.RULES.items())))
     return 0

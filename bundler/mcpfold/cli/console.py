@@ -54,13 +54,7 @@ def conclude(report: Report, what: str, format_name: str, verbose: bool) -> int:
 
 
 def size(count: int) -> str:
-    return (
-        f"{count} B"
-        if count < 1000
-        else f"{count / 1000:.1f} kB"
-        if count < 10**6
-        else f"{count / 10**6:.2f} MB"
-    )
+    return f"{count} B" if count < 1000 else f"{count / 1000:.1f} kB" if count < 10**6 else f"{count / 10**6:.2f} MB"
 
 
 @contextmanager
@@ -75,10 +69,7 @@ def progress(label: str) -> Iterator[None]:
         if not done.wait(_QUIET_SECONDS):
             while not done.wait(0.1):
                 print(
-                    f"\r{displayable(label)}... {time.monotonic() - start:.1f} s",
-                    end="",
-                    file=sys.stderr,
-                    flush=True,
+                    f"\r{displayable(label)}... {time.monotonic() - start:.1f} s", end="", file=sys.stderr, flush=True
                 )
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 

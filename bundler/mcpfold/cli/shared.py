@@ -31,9 +31,7 @@ def _group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 meta_option = click.option(
     "--meta", type=PATH, metavar="FILE", help="The metadata. Default: PAGE.meta.json beside the page."
 )
-app_option = click.option(
-    "--app", "apps", multiple=True, metavar="NAME", help="Only this configured app. Repeats."
-)
+app_option = click.option("--app", "apps", multiple=True, metavar="NAME", help="Only this configured app. Repeats.")
 cache_option = click.option("--no-cache", is_flag=True, help="Neither use nor store an earlier result.")
 online_option = click.option("--online", is_flag=True, help="Follow redirects, and what remote files load.")
 judging_options = _group(
@@ -48,38 +46,26 @@ judging_options = _group(
     click.option("--strict", is_flag=True, help="Fail on warnings too."),
     click.option("--ignore", multiple=True, metavar="RULE", help="Silence a rule, or an origin. Repeats."),
     click.option("--max-size", type=click.IntRange(min=1), metavar="BYTES", help="The size budget."),
-    click.option(
-        "--format", "format_name", type=click.Choice(FORMATS), default="text", help="How to print findings."
-    ),
+    click.option("--format", "format_name", type=click.Choice(FORMATS), default="text", help="How to print findings."),
     click.option("--verbose", "-v", is_flag=True, help="List notes, and what was embedded."),
 )
 folding_options = _group(
-    click.option(
-        "--root", type=PATH, metavar="DIR", help="The folder that URLs may not leave. Default: the entry's."
-    ),
+    click.option("--root", type=PATH, metavar="DIR", help="The folder that URLs may not leave. Default: the entry's."),
     click.option("--include", multiple=True, metavar="GLOB", help="Embed these files too. Repeats."),
     click.option("--define", multiple=True, metavar="NAME=VALUE", help="Replace a name in scripts. Repeats."),
     click.option("--vendor", is_flag=True, help="Fold remote scripts, styles, fonts and images in."),
     click.option("--vendor-origin", multiple=True, metavar="ORIGIN", help="Vendor only from here. Repeats."),
-    click.option(
-        "--lock", type=PATH, metavar="FILE", help="Default: mcpfold.lock beside the config, or the entry."
-    ),
+    click.option("--lock", type=PATH, metavar="FILE", help="Default: mcpfold.lock beside the config, or the entry."),
     click.option("--locked", is_flag=True, help="Fail on a remote file that the lock lacks."),
     click.option("--update-lock", is_flag=True, help="Fetch remote files again, and accept changes."),
 )
 server_options = _group(
     click.option("--server", metavar="URL", help="A running MCP server, over Streamable HTTP."),
     click.option("--stdio", metavar="COMMAND", help="An MCP server to start."),
-    click.option(
-        "--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="For --server. Repeats."
-    ),
+    click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="For --server. Repeats."),
 )
 timeout_option = click.option(
-    "--timeout",
-    type=click.FloatRange(min=0.1),
-    default=20,
-    metavar="SECONDS",
-    help="The time limit. Default: 20.",
+    "--timeout", type=click.FloatRange(min=0.1), default=20, metavar="SECONDS", help="The time limit. Default: 20."
 )
 
 
@@ -110,16 +96,12 @@ def combined(configured: BuildOptions, flags: dict[str, Any]) -> BuildOptions:
         options["vendor"] = flags["vendor_origin"]
     if flags.get("locked") or flags.get("update_lock"):
         options["vendor"] = options.get("vendor") or True
-    return cast(
-        BuildOptions, options | {"cache": not flags.get("no_cache"), "check": not flags.get("no_check")}
-    )
+    return cast(BuildOptions, options | {"cache": not flags.get("no_cache"), "check": not flags.get("no_check")})
 
 
 def for_checking(flags: dict[str, Any]) -> CheckOptions:
     options = combined(Config.find().defaults(flags["env"]), flags)
-    return cast(
-        CheckOptions, {name: value for name, value in options.items() if name in CheckOptions.__annotations__}
-    )
+    return cast(CheckOptions, {name: value for name, value in options.items() if name in CheckOptions.__annotations__})
 
 
 def chosen_apps(entry: Path | None, flags: dict[str, Any]) -> list[App]:
@@ -127,9 +109,7 @@ def chosen_apps(entry: Path | None, flags: dict[str, Any]) -> list[App]:
     if entry and flags.get("apps"):
         raise click.UsageError("name a file or an --app, not both")
     apps = (
-        [App(entry, None, config.defaults(flags["env"]))]
-        if entry
-        else config.apps(flags.get("apps", ()), flags["env"])
+        [App(entry, None, config.defaults(flags["env"]))] if entry else config.apps(flags.get("apps", ()), flags["env"])
     )
     return [app._replace(options=combined(app.options, flags)) for app in apps]
 

@@ -38,9 +38,7 @@ class Assets:
         self._placed[file.key] = file
         self._places[file.key] += 1
         fragment = (
-            "".join(url.partition("#")[1:])
-            if file.media_type.startswith(("image/svg", "audio", "video"))
-            else ""
+            "".join(url.partition("#")[1:]) if file.media_type.startswith(("image/svg", "audio", "video")) else ""
         )
         return _PLACEHOLDER + quote(file.key, errors="surrogateescape") + quote(fragment, safe="#%=:,")
 
@@ -76,13 +74,10 @@ class Assets:
 
     def attributes(self, element: Element) -> Mapping[str, str]:
         """An element's attributes as they are written out. The helper cannot reach into a template."""
-        written, late = {}, {}
+        written: dict[str, str] = {}
+        late: dict[str, str] = {}
         for name, value in element.attributes.items():
-            filled = (
-                self.fill(value, bool(element.template), name not in SRCSET_NAMES)
-                if name != "srcdoc"
-                else value
-            )
+            filled = self.fill(value, bool(element.template), name not in SRCSET_NAMES) if name != "srcdoc" else value
             (late if name != "srcdoc" and self._is_shared(filled) else written)[name] = filled
         return written | ({folded.LATE_ATTRIBUTES: json.dumps(late)} if late else {})
 

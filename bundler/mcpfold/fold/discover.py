@@ -99,12 +99,8 @@ class Discovery:
                 yield Wanted(url, load.kind, reason, load.traits)
         elif HOLE in key_of(url):
             reason = f"a computed name: {reason}"
-            yield from (
-                Wanted(found, load.kind, reason, load.traits, url) for found in self._matches(url, load.kind)
-            )
-        elif not (_PRIVATE if load.doubt else _NEVER_BY_NAME).search(key_of(url)) and self.site.locate(
-            key_of(url)
-        ):
+            yield from (Wanted(found, load.kind, reason, load.traits, url) for found in self._matches(url, load.kind))
+        elif not (_PRIVATE if load.doubt else _NEVER_BY_NAME).search(key_of(url)) and self.site.locate(key_of(url)):
             yield Wanted(url, load.kind, reason, load.traits)
 
     def from_literals(self, script: Script, document: Document, bases: list[str]) -> list[Wanted]:
@@ -121,18 +117,13 @@ class Discovery:
             if before.endswith(b"}") or re.search(rb"""(\+|\.concat\(.*,)\s*["'`]$""", before):
                 yield from self._from_computed(script, evaluator, end - 1, folders)
             written = name.decode(errors="replace").strip()
-            if not urls.is_relative(written) and not written.startswith(urls.OWN_ORIGIN):
+            if not urls.is_relative(written):
                 continue
             candidates = (urls.join(written, folder) for folder in folders)
             url = next(
-                (url for url in candidates if url and not urls.is_web(url) and self.site.locate(key_of(url))),
-                None,
+                (url for url in candidates if url and not urls.is_web(url) and self.site.locate(key_of(url))), None
             )
-            if (
-                url
-                and not _PRIVATE.search(key_of(url))
-                and self._is_reference(script.node_at(end - 1), key_of(url))
-            ):
+            if url and not _PRIVATE.search(key_of(url)) and self._is_reference(script.node_at(end - 1), key_of(url)):
                 yield Wanted(url, None, reason)
 
     @staticmethod
@@ -154,9 +145,7 @@ class Discovery:
         )
         return kind is not Kind.SCRIPT and extension(key) != "html" and bool(_LOADING_WORD.search(word or ""))
 
-    def _from_computed(
-        self, script: Script, evaluator: Evaluator, offset: int, folders: list[str]
-    ) -> Iterator[Wanted]:
+    def _from_computed(self, script: Script, evaluator: Evaluator, offset: int, folders: list[str]) -> Iterator[Wanted]:
         if not is_passive("/" + script.data[max(0, offset - 6) : offset + 1].decode(errors="replace")):
             return
         expression = strings.whole_string(script.node_at(offset))
@@ -168,16 +157,13 @@ class Discovery:
                 exact = [url] if self.site.locate(key_of(url)) and not _PRIVATE.search(key_of(url)) else []
                 found = self._matches(url, None) if HOLE in url else exact
                 yield from (
-                    Wanted(each, None, f"a computed name in {script.source.path}", pattern=url)
-                    for each in found
+                    Wanted(each, None, f"a computed name in {script.source.path}", pattern=url) for each in found
                 )
 
     def chunks(self, loaders: list[Script]) -> Iterator[Wanted]:
         """The lazy chunks of a webpack build, whose names its loader puts together from tables."""
         names = {name for script in loaders for name in search.pattern(_CHUNK_GLOBAL).findall(script.data)}
-        imports_chunks = any(
-            b"__mcpfold.import(" in script.data and b".f.j=" in script.data for script in loaders
-        )
+        imports_chunks = any(b"__mcpfold.import(" in script.data and b".f.j=" in script.data for script in loaders)
         if not names and not imports_chunks:
             return
         for key in self.site.walk("/"):
@@ -187,16 +173,11 @@ class Discovery:
             # Every part of the name is in the loader's tables, which leaves out stale builds.
             words = re.findall(r"[A-Za-z0-9]+", key.rpartition(".")[0])
             if not all(
-                any(next(search.occurrences(s.data, word), None) is not None for s in loaders)
-                for word in words
+                any(next(search.occurrences(s.data, word), None) is not None for s in loaders) for word in words
             ):
                 continue
             file = self.site.find(url_of(key))
             head = file and _CHUNK_HEAD.search(file.data[:1000])
-            if kind is Kind.STYLE or (
-                head and (head[0].startswith(b"export") or head[0].startswith(tuple(names)))
-            ):
+            if kind is Kind.STYLE or (head and (head[0].startswith(b"export") or head[0].startswith(tuple(names)))):
                 is_module = bool(head and head[0].startswith(b"export"))
-                yield Wanted(
-                    url_of(key), kind, "a chunk of this build", frozenset({Trait.MODULE} if is_module else ())
-                )
+                yield Wanted(url_of(key), kind, "a chunk of this build", frozenset({Trait.MODULE} if is_module else ()))

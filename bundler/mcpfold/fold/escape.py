@@ -48,14 +48,10 @@ def _regex(node: Node, data: bytes) -> Edit:
 def _tagged_template(node: Node, data: bytes) -> Iterator[Edit]:
     """A tag sees the raw text, so the template becomes a call that passes the same frozen strings."""
     holes = [child for child in node.children if child.type == "template_substitution"]
-    starts, ends = (
-        [node.start + 1, *(hole.end for hole in holes)],
-        [*(hole.start for hole in holes), node.end - 1],
-    )
+    starts, ends = ([node.start + 1, *(hole.end for hole in holes)], [*(hole.start for hole in holes), node.end - 1])
     texts = [data[start:end] for start, end in zip(starts, ends, strict=True)]
     cooked = (
-        b"void 0" if _INVALID_ESCAPE.search(text.replace(b"\\\\", b"__")) else b"`%b`" % _safe(text)
-        for text in texts
+        b"void 0" if _INVALID_ESCAPE.search(text.replace(b"\\\\", b"__")) else b"`%b`" % _safe(text) for text in texts
     )
     # Each site has one array for good, which tags use as a cache key.
     site = b'globalThis[Symbol.for("mcpfold %x %d")]' % (

@@ -19,13 +19,9 @@ class Fonts:
 
     def _best(self, references: list[css.Reference], base: str) -> File | None:
         usable = [(ref, urls.join(ref.url, base) or "") for ref in references if ref.font_rank is not None]
-        ours = [
-            (ref, url) for ref, url in usable if url.startswith("data:") or self.site.serves_to(base, url)
-        ]
+        ours = [(ref, url) for ref, url in usable if url.startswith("data:") or self.site.serves_to(base, url)]
         ours.sort(key=lambda choice: choice[0].font_rank or 0)
-        present = [
-            (ref, url) for ref, url in ours if not url.startswith(urls.OWN_ORIGIN) or self.site.find(url)
-        ]
+        present = [(ref, url) for ref, url in ours if not url.startswith(urls.OWN_ORIGIN) or self.site.find(url)]
         if not ours:
             return None
         reference, url = (present or ours)[0]
@@ -34,12 +30,7 @@ class Fonts:
         return self.site.open(url, reference.span, Kind.FONT, reference.url)
 
     def take(
-        self,
-        sheet: css.Sheet,
-        block: css.Block,
-        references: list[css.Reference],
-        base: str,
-        preludes: tuple[str, ...],
+        self, sheet: css.Sheet, block: css.Block, references: list[css.Reference], base: str, preludes: tuple[str, ...]
     ) -> bool:
         """Records the face, if its font can be embedded."""
         file = self._best(references, base)

@@ -29,7 +29,8 @@ _REQUIRES: dict[str, tuple[str, ...]] = {
 }
 _SIGNS = {
     "zod": rb"__zod_globalConfig|@modelcontextprotocol/ext-apps",
-    "history": rb"""\b(?:pushState|replaceState|hashchange)\b|\bhref\\?["'`]?\s*[:=,]\s*\\?["'`]#|,\s*(?:window\.)?location(?:\.href)?\)""",
+    "history": rb"""\b(?:pushState|replaceState|hashchange)\b|\bhref\\?["'`]?\s*[:=,]\s*\\?["'`]#"""
+    rb"|,\s*(?:window\.)?location(?:\.href)?\)",
     "modules": rb"__mcpfold\.",
 }
 _CAN_FETCH = rb"\bfetch\b|\bXMLHttpRequest\b"
@@ -60,8 +61,7 @@ def needed(page: Page, named_kinds: set[Kind | None], forced: Iterable[str]) -> 
     by_kind = {Kind.STYLE: "links", Kind.SCRIPT: "scripts", Kind.WORKER: "workers", Kind.FONT: "fonts"}
     names.update(by_kind.get(kind, "elements") for kind in named_kinds if kind)
     if named_kinds and (
-        _mentions(page, _CAN_FETCH)
-        or any(load.kind is Kind.SCRIPT and "//" in load.url for load in page.requested)
+        _mentions(page, _CAN_FETCH) or any(load.kind is Kind.SCRIPT and "//" in load.url for load in page.requested)
     ):
         names.add("fetch")
     if named_kinds & {Kind.IMAGE, Kind.FONT, Kind.STYLE} and _mentions(page, _SETS_STYLES):
@@ -77,9 +77,7 @@ def script(service: Service, names: set[str], settings: dict[str, object], data:
     constants = b"".join(
         b"const %b=%b;" % (name.encode(), encoding.json_in_script(value)) for name, value in data.items()
     )
-    code = compile.transform(
-        service, Source("helper", constants + b"\n".join(parts)), "--minify", "--format=iife"
-    )
+    code = compile.transform(service, Source("helper", constants + b"\n".join(parts)), "--minify", "--format=iife")
     safe = code.data.strip().replace(b"<!--", b"\\x3C!--")
     return markup.element(
         "script", {folded.HELPER: json.dumps(settings | {"helpers": ordered}, separators=(",", ":"))}, safe

@@ -11,17 +11,7 @@ from . import escape, markup
 from .assets import Assets
 from .styles import Folded, Styles
 
-_ABOUT_FETCHING = (
-    "href",
-    "rel",
-    "as",
-    "type",
-    "integrity",
-    "crossorigin",
-    "referrerpolicy",
-    "disabled",
-    "title",
-)
+_ABOUT_FETCHING = ("href", "rel", "as", "type", "integrity", "crossorigin", "referrerpolicy", "disabled", "title")
 _ONLY_HINTS = ("preload", "modulepreload", "prefetch", "prerender", "manifest", "icon", "mask-icon")
 SHEET_URL = "data-mcpfold-href"
 SWITCHED_OFF = "data-mcpfold-off"
@@ -45,12 +35,8 @@ class Links:
     def written(self, element: Element, sheet: Folded) -> bytes:
         first = self.assets.attributes(element)
         rest = {name: value for name, value in first.items() if name in ("media", "onload")}
-        texts = (
-            escape.css(self.finished(self.minify(text), bool(element.template))) for text in sheet.sheets()
-        )
-        return b"".join(
-            markup.element("style", rest if index else first, text) for index, text in enumerate(texts)
-        )
+        texts = (escape.css(self.finished(self.minify(text), bool(element.template))) for text in sheet.sheets())
+        return b"".join(markup.element("style", rest if index else first, text) for index, text in enumerate(texts))
 
     def _show(self, element: Element, sheet: Folded) -> None:
         element.tag, element.text = "style", sheet.whole
@@ -76,16 +62,13 @@ class Links:
             self._fold_sheet(element, url, relations)
         elif not is_data and any(rel in _ONLY_HINTS or rel.startswith("apple-touch") for rel in relations):
             # What a hint names is folded where it is used, and a frame has no icon or manifest.
-            if element.get("as") != "fetch" or not urls.is_web(url):
-                self.markup.remove(element)
+            self.markup.remove(element)
 
     def _fold_sheet(self, element: Element, url: str, relations: list[str]) -> None:
         file = self.styles.site.open_tag(url, element, "href", Kind.STYLE)
         title, is_alternate = element.get("title"), "alternate" in relations
         self._preferred_title = self._preferred_title or (title if not is_alternate else "")
-        is_off = "disabled" in element.attributes or (
-            title != self._preferred_title if title else is_alternate
-        )
+        is_off = "disabled" in element.attributes or (title != self._preferred_title if title else is_alternate)
         element.attributes = {k: v for k, v in element.attributes.items() if k not in _ABOUT_FETCHING}
         if is_off:
             element.attributes |= {SWITCHED_OFF: element.get("media"), "media": "not all"}

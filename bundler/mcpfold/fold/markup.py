@@ -59,14 +59,10 @@ class Markup:
         if tag not in ("script", "style") or (start.data.endswith(b"/>") and target.in_svg):
             return start.end
         known = 0 if target.in_svg or b"\0" in data else len((target.node.text(deep=False) or "").encode())
-        closing = re.compile(b"</%b(?:[\\s/][^>]*)?>" % tag.encode(), re.IGNORECASE).search(
-            data, start.end + known
-        )
+        closing = re.compile(b"</%b(?:[\\s/][^>]*)?>" % tag.encode(), re.IGNORECASE).search(data, start.end + known)
         return closing.end() if closing else len(data)
 
-    def _edit(
-        self, target: Element, attributes: Callable[[Element], Mapping[str, str]]
-    ) -> tuple[int, int, bytes]:
+    def _edit(self, target: Element, attributes: Callable[[Element], Mapping[str, str]]) -> tuple[int, int, bytes]:
         data, start = self.document.source.data, target.written.start_tag
         end = self._extent(target)
         if target in self._replaced:

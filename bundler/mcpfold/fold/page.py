@@ -46,9 +46,7 @@ class Job(NamedTuple):
 def _declared_encoding(document: Document) -> str:
     """The encoding that the page's scripts and stylesheets inherit."""
     metas = (element for element in document.elements if element.tag == "meta")
-    labels = (
-        m.get("charset") or m.get("content").lower().partition("charset=")[2] for m in metas if _is_charset(m)
-    )
+    labels = (m.get("charset") or m.get("content").lower().partition("charset=")[2] for m in metas if _is_charset(m))
     label = next(filter(None, labels), "utf-8").strip(" \"';").lower()
     if label in ("utf-8", "utf8") or label.startswith("utf-16"):
         return "utf-8"
@@ -66,9 +64,7 @@ def read_document(file: File, defines: Mapping[str, object]) -> Document:
     document = Document.decode(file.label, file.data)
     values = {name.removeprefix("import.meta.env."): value for name, value in defines.items()}
     values = {"BASE_URL": "/", "MODE": "production", **values}
-    slots = (
-        re.finditer(rb"%([A-Z][A-Z0-9_]{2,})%", document.source.data) if len(file.data) < limits.MIB else ()
-    )
+    slots = re.finditer(rb"%([A-Z][A-Z0-9_]{2,})%", document.source.data) if len(file.data) < limits.MIB else ()
     edits = [
         (*slot.span(), entities.escape(str(values[slot[1].decode()])).encode())
         for slot in slots
@@ -78,9 +74,7 @@ def read_document(file: File, defines: Mapping[str, object]) -> Document:
 
 
 class PageFold:
-    def __init__(
-        self, job: Job, document: Document, url: str, include: Iterable[str] = (), depth: int = 0
-    ) -> None:
+    def __init__(self, job: Job, document: Document, url: str, include: Iterable[str] = (), depth: int = 0) -> None:
         limits.enforce(depth, limits.DOCUMENT_DEPTH, "the nesting of documents", document.source.span(0, 1))
         self.job = job
         self.site = job.site
@@ -111,9 +105,7 @@ class PageFold:
         self.page = self._follow_scripts()
 
     def _take_base(self, url: str) -> str:
-        bases = [
-            e for e in self.document.elements if e.tag == "base" and "href" in e.attributes and not e.template
-        ]
+        bases = [e for e in self.document.elements if e.tag == "base" and "href" in e.attributes and not e.template]
         base = urls.join(bases[0].get("href"), url) or url if bases else url
         for element in bases if not urls.is_web(base) else ():
             del element.attributes["href"]
@@ -137,9 +129,7 @@ class PageFold:
         return scripts_of(self.document, self.embedded, self.scripts.cache)
 
     def _css_as_string(self, file: File) -> bytes:
-        return self.links.finished(
-            self.styles.fold_file(file, "imported as text").whole.data, everything=True
-        )
+        return self.links.finished(self.styles.fold_file(file, "imported as text").whole.data, everything=True)
 
     def _package_sheet(self, specifier: str, base: str) -> Source | None:
         """`@import "package/sheet.css"`, which a bundler looks up in node_modules."""
@@ -173,9 +163,7 @@ class PageFold:
         if element.get("http-equiv").lower() == "content-security-policy":
             # It was written for the files as they were, and would block them inline.
             self.markup.remove(element)
-        elif _is_charset(element) and not re.search(
-            r"(?i)utf-?8", element.get("charset") + element.get("content")
-        ):
+        elif _is_charset(element) and not re.search(r"(?i)utf-?8", element.get("charset") + element.get("content")):
             element.attributes = {"charset": "utf-8"}
             self.markup.change(element)
 
@@ -183,11 +171,7 @@ class PageFold:
         url = urls.join(element.get("src"), self.base) if element.get("src").strip() else None
         if "srcdoc" in element.attributes:
             document, url = Document(element.value("srcdoc")), self.base
-        elif (
-            url
-            and url.startswith(urls.OWN_ORIGIN)
-            and urls.without_query(url).lower().endswith((".html", ".htm"))
-        ):
+        elif url and url.startswith(urls.OWN_ORIGIN) and urls.without_query(url).lower().endswith((".html", ".htm")):
             file = self.site.open_tag(url, element, "src", Kind.FRAME)
             self.assets.note(file.label, len(file.data), f"<iframe> in {self.document.source.path}")
             document = read_document(file, self.job.defines)
@@ -203,9 +187,7 @@ class PageFold:
 
     def _fold_attributes(self, element: Element) -> None:
         edits: dict[str, list[tuple[int, int, bytes]]] = {}
-        for name, slot, written, span in (
-            html.attribute_urls(element) if element.tag not in ("link", "script") else ()
-        ):
+        for name, slot, written, span in html.attribute_urls(element) if element.tag not in ("link", "script") else ():
             url = urls.join(written, self.base)
             if url and slot.kind in (Kind.IMAGE, Kind.MEDIA) and self.site.serves(url):
                 reason = f"<{element.tag} {name}> in {self.document.source.path}"
@@ -225,26 +207,20 @@ class PageFold:
 
     def _take_imported_css(self, sheets: list[Source]) -> None:
         """The CSS that modules import goes at the end of the head, where Vite links it."""
-        sheet = self.styles.fold(
-            Source.join(self.document.source.path, [part.span() for part in sheets]), self.base
-        )
+        sheet = self.styles.fold(Source.join(self.document.source.path, [part.span() for part in sheets]), self.base)
         element = self._imported_css = self._imported_css or self.document.add("style", {})
         element.text = sheet.whole
         self.markup.head_end = [lambda: self.links.written(element, sheet)]
 
     def _named_files(self, discovery: Discovery, searched: set[Script]) -> Iterator[Wanted]:
         scripts = self._scripts()
-        modules = (
-            path for space, path in self.linker.plugin.loaded if space == "file" and not is_package_file(path)
-        )
+        modules = (path for space, path in self.linker.plugin.loaded if space == "file" and not is_package_file(path))
         folders = sorted({self.site.url_of(Path(path)).rpartition("/")[0] + "/" for path in modules})
         for script in [script for script in scripts if script not in searched]:
             searched.add(script)
             yield from discovery.from_literals(script, self.document, [script.url or self.base, *folders])
         yield from (
-            chunk
-            for chunk in discovery.chunks(scripts)
-            if folded.key_of(chunk.url) not in self.scripts.inlined
+            chunk for chunk in discovery.chunks(scripts) if folded.key_of(chunk.url) not in self.scripts.inlined
         )
 
     def _follow_scripts(self) -> Page:
@@ -280,9 +256,7 @@ class PageFold:
             return self.document.source.data
         if self.linker.from_source:
             flags = ("--loader=css", "--minify-whitespace", "--legal-comments=eof")
-            self.links.minify = lambda css: compile.transform(
-                self.job.service, Source("", css), *flags
-            ).data.strip()
+            self.links.minify = lambda css: compile.transform(self.job.service, Source("", css), *flags).data.strip()
         start = [
             markup.start_tag("meta", {"name": folded.SILENCED, "content": name})
             for name in sorted(set(silenced) - self.page.silenced)

@@ -18,7 +18,10 @@ from .scripts import Scripts
 from .site import File
 
 _OWN_URL = re.escape(urls.OWN_ORIGIN).encode() + rb"""/[^"'`\\\n]*"""
-_IS_MODULE = rb"""(?:^|[;}\n])\s*(?:import\s*[{*"']|import\s+[\w$]+\s*(?:,|from\b)|export\s*[{*]|export\s+\w)|\bimport\.meta\b"""
+_IS_MODULE = (
+    rb"""(?:^|[;}\n])\s*(?:import\s*[{*"']|import\s+[\w$]+\s*(?:,|from\b)|export\s*[{*]|export\s+\w)"""
+    rb"|\bimport\.meta\b"
+)
 
 
 class RuntimeFiles:
@@ -49,9 +52,7 @@ class RuntimeFiles:
             if file := referenced.get(key):
                 reason = f"imported as a URL by {code.path}"
                 is_sprite = b"<symbol" in file.data
-                is_lone = (
-                    keys.count(key) == 1 and not self.assets.is_placed(key) and key not in self.assets.table
-                )
+                is_lone = keys.count(key) == 1 and not self.assets.is_placed(key) and key not in self.assets.table
                 if file.media_type.startswith("image/") and is_lone and not is_sprite:
                     self.assets.note(file.label, len(file.data) * 4 // 3, reason)
                     self.helpers.add("inlined")
@@ -76,9 +77,7 @@ class RuntimeFiles:
                 self.add(
                     Wanted(
                         url_of(
-                            key.removeprefix("/public")
-                            if self.site.locate(key[7:]) == self.site.locate(key)
-                            else key
+                            key.removeprefix("/public") if self.site.locate(key[7:]) == self.site.locate(key) else key
                         ),
                         None,
                         f"--include {pattern}",
@@ -119,9 +118,7 @@ class RuntimeFiles:
         else:
             self._supply(file, kind, wanted.reason)
 
-    def _supply(
-        self, file: File, kind: Kind | None, reason: str, code: tuple[str, Source] | None = None
-    ) -> None:
+    def _supply(self, file: File, kind: Kind | None, reason: str, code: tuple[str, Source] | None = None) -> None:
         self.assets.supply(file, reason)
         self.embedded.keys.add(file.key)
         self.kinds.add(kind)
@@ -179,11 +176,6 @@ class RuntimeFiles:
 
     def finished_code(self) -> dict[str, tuple[str, bytes]]:
         return {
-            key: (
-                role,
-                self.links.finished(code.data)
-                if role == "style"
-                else escape.script(self.scripts.parsed(code)),
-            )
+            key: (role, self.links.finished(code.data) if role == "style" else escape.script(self.scripts.parsed(code)))
             for key, (role, code) in self.embedded.code.items()
         }

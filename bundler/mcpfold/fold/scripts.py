@@ -27,17 +27,13 @@ from .site import File
 
 _BABEL_TYPES = ("text/babel", "text/jsx")
 _BABEL_COMPILER = re.compile(r"babel[/-]standalone|/babel(\.min)?\.js|^babel(\.min)?\.js|babel-core.*browser")
-_FETCH_ATTRIBUTES = (
-    "src",
-    "href",
-    "xlink:href",
-    "integrity",
-    "crossorigin",
-    "charset",
-    "referrerpolicy",
-    "defer",
-)
+_FETCH_ATTRIBUTES = ("src", "href", "xlink:href", "integrity", "crossorigin", "charset", "referrerpolicy", "defer")
 _IMPORTS = rb"""\bimport\s*[("'{*.`]|\bimport\s+[\w$]+\s*(?:,|from\b)|\bfrom\s*["']|\bprocess\.env\."""
+# A literal remote specifier, or the start of a static import, which its specifier then stands for.
+_REMOTE_IMPORT = (
+    rb"""\b(?:import\s*\(?|from)\s*["']((?:https?:)?//[^"'\s]+)["']"""
+    rb"|\bimport\s*(?:[{*]|[\w$]+\s*,|[\w$]+\s+(?=from))"
+)
 _FIRE_LOAD = b'.dispatchEvent(new Event("load"))'
 # An inline module waits for the end of parsing, in order with other modules, just as `defer` does.
 _RUN_DEFERRED = (
@@ -54,12 +50,7 @@ class Module(NamedTuple):
 
 class Scripts:
     def __init__(
-        self,
-        page: markup.Markup,
-        linker: Linker,
-        assets: Assets,
-        defines: Mapping[str, object],
-        encoding: str,
+        self, page: markup.Markup, linker: Linker, assets: Assets, defines: Mapping[str, object], encoding: str
     ) -> None:
         self.markup = page
         self.linker = linker
@@ -117,9 +108,9 @@ class Scripts:
         )
         written = element.get(name).strip()
         url = urls.join(written, self.base) if written else None
-        if kind == "nomodule" and url and not urls.is_web(url):
-            self.markup.remove(element)
-        elif kind == "classic" and self._has_babel and _BABEL_COMPILER.search(written):
+        if (kind == "nomodule" and url and not urls.is_web(url)) or (
+            kind == "classic" and self._has_babel and _BABEL_COMPILER.search(written)
+        ):
             self.markup.remove(element)
         elif kind in ("classic", "module", *_BABEL_TYPES) and (
             not name or (url and (self.site.serves(url) or url.startswith("data:")))
@@ -138,9 +129,7 @@ class Scripts:
         refuse_uncompiled(Source(file.label, b""))
         self.inlined.add(file.key)
         if extension(file.key) in ("ts", "tsx", "jsx") and script_type(element.attributes) == "classic":
-            raise InputError(
-                f"{file.label} has to be compiled, as a module", at, 'Add type="module" to its tag.'
-            )
+            raise InputError(f"{file.label} has to be compiled, as a module", at, 'Add type="module" to its tag.')
         self.assets.note(file.label, len(file.data), f"<script> in {at.source.path}")
         return file
 
@@ -171,9 +160,7 @@ class Scripts:
         if file:
             encoding = element.get("charset")
             element.attributes = {k: v for k, v in element.attributes.items() if k not in _FETCH_ATTRIBUTES}
-            element.text = without_source_map(
-                file.text(_known(encoding) or (self.encoding if file.path else None))
-            )
+            element.text = without_source_map(file.text(_known(encoding) or (self.encoding if file.path else None)))
         return was_deferred
 
     def _classic(self, element: Element, file: File | None) -> None:
@@ -188,8 +175,7 @@ class Scripts:
         elif file and "onload" in element.attributes:
             self.markup.add_after(
                 element,
-                b"<script>{const s=document.currentScript,p=s.previousSibling;s.remove();p%b}</script>"
-                % _FIRE_LOAD,
+                b"<script>{const s=document.currentScript,p=s.previousSibling;s.remove();p%b}</script>" % _FIRE_LOAD,
             )
 
     def _defer(self, element: Element) -> None:
@@ -199,9 +185,7 @@ class Scripts:
 
     def _babel(self, element: Element, file: File | None) -> None:
         self._inline(element, file)
-        typescript = "typescript" in element.get("data-presets") or bool(
-            file and extension(file.key) in ("ts", "tsx")
-        )
+        typescript = "typescript" in element.get("data-presets") or bool(file and extension(file.key) in ("ts", "tsx"))
         code = compile.jsx(self.linker.service, element.text, typescript)
         if element.get("data-type") == "module":
             element.attributes["type"] = "module"
@@ -212,9 +196,7 @@ class Scripts:
         script = Script(code)
         script.parse_whole()
         declarations = (node for node in script.root.children if node.type == "lexical_declaration")
-        code = code.edited(
-            [(node.start, node.start + len(node.text.split()[0]), b"var") for node in declarations]
-        )
+        code = code.edited([(node.start, node.start + len(node.text.split()[0]), b"var") for node in declarations])
         self._set_text(element, self.classic_code(code, self.base))
         self._defer(element)
 
@@ -223,10 +205,7 @@ class Scripts:
             element.attributes = {k: v for k, v in element.attributes.items() if k not in _FETCH_ATTRIBUTES}
             if "onload" in element.attributes:
                 number = element.attributes["data-mcpfold-module"] = str(len(self.modules))
-                loaded = b"document.querySelector('[data-mcpfold-module=\"%b\"]')?%b" % (
-                    number.encode(),
-                    _FIRE_LOAD,
-                )
+                loaded = b"document.querySelector('[data-mcpfold-module=\"%b\"]')?%b" % (number.encode(), _FIRE_LOAD)
                 self.markup.add_after(element, markup.element("script", {"type": "module"}, loaded))
             self.modules.append(Module(element, file.text() if file.key.startswith("/@data/") else file))
         elif self._needs_linking(element.text):
@@ -237,10 +216,9 @@ class Scripts:
     def _needs_linking(self, source: Source) -> bool:
         """False for code that imports nothing but literal URLs that stay remote."""
         data = source.data
-        remote = rb"""\b(?:import\s*\(?|from)\s*["']((?:https?:)?//[^"'\s]+)["']|\bimport\s*(?:[{*]|[\w$]+\s*,|[\w$]+\s+(?=from))"""
         if len(data) < 200_000:
             data = re.sub(
-                remote,
+                _REMOTE_IMPORT,
                 lambda m: m[0] if m[1] and self.site.serves(urls.join(m[1].decode()) or "") else b"",
                 data,
             )
@@ -250,9 +228,7 @@ class Scripts:
         for name, code in html.handlers(element):
             if b"import(" in code.data and name != "href":
                 element.attributes[name] = re.sub(
-                    r"(?<![\w$.])import\(",
-                    lambda _: f"__mcpfold.import({json.dumps(self.base)},",
-                    code.data.decode(),
+                    r"(?<![\w$.])import\(", lambda _: f"__mcpfold.import({json.dumps(self.base)},", code.data.decode()
                 )
                 self.markup.change(element)
 
@@ -290,15 +266,11 @@ class Scripts:
         if self.registry is None:
             self.registry = registry = document.add("script", {"type": "module"})
             self.markup.head_first.append(
-                lambda: markup.element(
-                    "script", registry.attributes, escape.script(self.parsed(registry.text, True))
-                )
+                lambda: markup.element("script", registry.attributes, escape.script(self.parsed(registry.text, True)))
             )
         self.registry.text = self.finish_code(self.linked[0].code)
         for index, (element, _) in enumerate(self.modules):
-            self._set_text(
-                element, Source.standing_for(b'await __mcpfold.run("%d")' % index, element.span), True
-            )
+            self._set_text(element, Source.standing_for(b'await __mcpfold.run("%d")' % index, element.span), True)
 
 
 def _known(encoding: str) -> str | None:

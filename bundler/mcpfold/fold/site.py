@@ -101,11 +101,7 @@ class Site:
         return url_of(self._key_of(path) or f"/@outside/{path.name}")
 
     def folder_of(self, url: str) -> Path:
-        return (
-            (self.root / (key_of(url).lstrip("/") + "_")).parent
-            if url.startswith(urls.OWN_ORIGIN)
-            else self.root
-        )
+        return (self.root / (key_of(url).lstrip("/") + "_")).parent if url.startswith(urls.OWN_ORIGIN) else self.root
 
     def adopt(self, path: Path) -> File:
         """A file that a module imports, which may lie outside the root."""
@@ -136,7 +132,7 @@ class Site:
         if key in self._adopted or not url.startswith(urls.OWN_ORIGIN + "/"):
             return self._adopted.get(key)
         path = self.locate(key)
-        return path and File(key, url_of(key), self.inputs.read(path), media_type(url_of(key)), path)
+        return File(key, url_of(key), self.inputs.read(path), media_type(url_of(key)), path) if path else None
 
     def open(self, url: str, at: Span | None, kind: Kind, written: str = "") -> File:
         """A file that the page cannot do without."""
@@ -148,9 +144,7 @@ class Site:
         found, real = self.inputs.target(path) if "\0" not in str(path) else ("", path)
         if found and not real.is_relative_to(self.root):
             hint = "Set --root to a folder that holds both."
-            raise InputError(
-                f"{files.label(path)} leads outside the root, {files.label(self.root)}", at, hint
-            )
+            raise InputError(f"{files.label(path)} leads outside the root, {files.label(self.root)}", at, hint)
         if found:
             files.read(path, at)
         climbs = written.replace("\\", "/").startswith("../") or "/../" in written
@@ -171,14 +165,10 @@ class Site:
         if hashes:
             strongest = max(name for name, _ in hashes)
             actual = b64encode(hashlib.new(strongest, file.data).digest()).decode()
-            wanted = {
-                value.replace("-", "+").replace("_", "/") for name, value in hashes if name == strongest
-            }
+            wanted = {value.replace("-", "+").replace("_", "/") for name, value in hashes if name == strongest}
             if actual.rstrip("=") not in wanted:
                 hint = f"If the change is expected, write {strongest}-{actual}"
-                raise InputError(
-                    f"{file.label} does not match its integrity", element.value("integrity").span(), hint
-                )
+                raise InputError(f"{file.label} does not match its integrity", element.value("integrity").span(), hint)
         return file
 
     def matching(self, glob: str) -> list[str]:
@@ -189,9 +179,7 @@ class Site:
         glob = glob.rstrip("/") + "/**" if fixed == glob else glob
         wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
         pieces = re.findall(r"\*\*/?|\[[^\]\\]+\]|.", "/" + glob)
-        regex = "".join(
-            wildcards.get(p) or (p.replace("[!", "[^") if len(p) > 2 else re.escape(p)) for p in pieces
-        )
+        regex = "".join(wildcards.get(p) or (p.replace("[!", "[^") if len(p) > 2 else re.escape(p)) for p in pieces)
         folder = "/" + re.split(r"[*?\[]", glob)[0].rpartition("/")[0]
         return sorted({key for key in self.walk(folder.rstrip("/") + "/") if re.fullmatch(regex, key)})
 

@@ -49,7 +49,6 @@ class Sprites:
         else:
             # display: none would also switch off the sprite's gradients.
             self.markup.body_end.append(
-                b'<svg width="0" height="0" style="position:absolute" aria-hidden="true">%b</svg>'
-                % definitions
+                b'<svg width="0" height="0" style="position:absolute" aria-hidden="true">%b</svg>' % definitions
             )
         return ids

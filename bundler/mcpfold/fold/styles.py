@@ -33,9 +33,7 @@ class Conditions(NamedTuple):
     def parse(cls, text: str) -> "Conditions":
         match = _CONDITIONS.fullmatch(text)
         assert match is not None
-        return cls(
-            match[2] or "" if match[1] else None, f"({match[3]})" if match[3] else "", match[4].strip()
-        )
+        return cls(match[2] or "" if match[1] else None, f"({match[3]})" if match[3] else "", match[4].strip())
 
     def preludes(self) -> list[str]:
         rules = [self.media and f"@media {self.media}", self.supports and f"@supports {self.supports}"]
@@ -92,9 +90,7 @@ def url_token(url: str) -> bytes:
 
 
 class Styles:
-    def __init__(
-        self, site: Site, assets: Assets, usage: Callable[[css.Sheet], Usage], encoding: str
-    ) -> None:
+    def __init__(self, site: Site, assets: Assets, usage: Callable[[css.Sheet], Usage], encoding: str) -> None:
         self.site = site
         self.assets = assets
         self.usage = usage
@@ -109,9 +105,7 @@ class Styles:
     def fold(self, source: Source, base: str) -> Folded:
         return Folded(source.path, self._parts(source, base, (), ()))
 
-    def _file_parts(
-        self, file: File, reason: str, chain: tuple[str, ...], preludes: tuple[str, ...]
-    ) -> list[Part]:
+    def _file_parts(self, file: File, reason: str, chain: tuple[str, ...], preludes: tuple[str, ...]) -> list[Part]:
         self.assets.note(file.label, len(file.data), reason)
         source = without_source_map(file.text(self.encoding if file.path else None, is_css=True))
         refuse_uncompiled(source)
@@ -145,22 +139,16 @@ class Styles:
         file = self.site.open(url, reference.span, Kind.IMAGE, reference.url)
         return self.assets.place(file, url, f"url() in {sheet.source.path}")
 
-    def _parts(
-        self, source: Source, base: str, chain: tuple[str, ...], preludes: tuple[str, ...]
-    ) -> list[Part]:
+    def _parts(self, source: Source, base: str, chain: tuple[str, ...], preludes: tuple[str, ...]) -> list[Part]:
         sheet = css.Sheet(source)
         wanted = (
-            urls.join(ref.url, base)
-            for ref in sheet.references
-            if ref.kind is not Kind.FONT or ref.font_rank == 0
+            urls.join(ref.url, base) for ref in sheet.references if ref.kind is not Kind.FONT or ref.font_rank == 0
         )
         self.site.prefetch(url for url in wanted if url and self.site.serves_to(base, url))
         parts, position = [], 0
         for reference in sheet.references:
             if reference.kind is Kind.STYLE:
-                parts.append(
-                    Part(Source.join(source.path, [source.span(position, reference.statement.start)]))
-                )
+                parts.append(Part(Source.join(source.path, [source.span(position, reference.statement.start)])))
                 parts += self._imported(reference, base, chain, preludes)
                 position = min(reference.statement.end + 1, len(source.data))
         edits = [(0, position, b""), *self.rewritten(sheet, base, preludes)]
@@ -175,9 +163,7 @@ class Styles:
         url = urls.join(reference.url, base) or ""
         inner = (*preludes, *conditions.preludes())
         self._imports += 1
-        limits.enforce(
-            self._imports, limits.CSS_IMPORTS, "the number of @import rules, counting repeats,", span
-        )
+        limits.enforce(self._imports, limits.CSS_IMPORTS, "the number of @import rules, counting repeats,", span)
         limits.enforce(len(chain), limits.CSS_IMPORT_DEPTH, "the depth of @import", span)
         if url.startswith("data:"):
             parts = self._file_parts(self.site.decode_data_url(url, span), "@import", chain, inner)

@@ -75,13 +75,7 @@ def jsx(service: Service, source: Source, typescript: bool) -> Source:
 
 def define_flags(defines: Mapping[str, object]) -> list[str]:
     """What a Vite app expects to find, and the user's values. No environment variable is read."""
-    environment: dict[str, object] = {
-        "MODE": "production",
-        "DEV": False,
-        "PROD": True,
-        "SSR": False,
-        "BASE_URL": "/",
-    }
+    environment: dict[str, object] = {"MODE": "production", "DEV": False, "PROD": True, "SSR": False, "BASE_URL": "/"}
     for name, value in defines.items():
         if not _NAME.fullmatch(name):
             raise InputError(f"cannot define {name}: it is not a JavaScript name")
@@ -93,7 +87,4 @@ def define_flags(defines: Mapping[str, object]) -> list[str]:
         **{f"import.meta.env.{name}": value for name, value in environment.items()},
         **defines,
     }
-    return [
-        "--define:import.meta.hot=undefined",
-        *(f"--define:{k}={json.dumps(v)}" for k, v in values.items()),
-    ]
+    return ["--define:import.meta.hot=undefined", *(f"--define:{k}={json.dumps(v)}" for k, v in values.items())]

@@ -15,27 +15,15 @@ from mcpfold_lint.source import Source, Span
 
 from ..fold.site import File
 from . import compile, marks, resolution
-from .plugin import INLINE, REMOTE, SHEET_END, Plugin, is_package_file
+from .plugin import INLINE, REGISTRY, REMOTE, SHEET_END, Plugin, is_package_file
 from .service import Message, Reply, Service
 
 Entry = File | Source
 """A module file, or the text of an inline module."""
 _ASSETS = f"{urls.OWN_ORIGIN}/@asset/"
 _FLAGS = (
-    *(
-        "--bundle",
-        "--metafile",
-        "--charset=utf8",
-        "--legal-comments=eof",
-        "--log-level=silent",
-        "--log-limit=0",
-    ),
-    *(
-        "--jsx=automatic",
-        "--conditions=module,production",
-        "--asset-names=[hash]",
-        f"--public-path={_ASSETS}",
-    ),
+    *("--bundle", "--metafile", "--charset=utf8", "--legal-comments=eof", "--log-level=silent", "--log-limit=0"),
+    *("--jsx=automatic", "--conditions=module,production", "--asset-names=[hash]", f"--public-path={_ASSETS}"),
     marks.DEFINE,
 )
 _COMPILED = (".ts", ".tsx", ".mts", ".cts", ".jsx")
@@ -96,11 +84,7 @@ class _Build:
             return SourceMap(self._maps[f"{name}.map"], Source(name, code), self.linker.source_named)
 
         def trace(start: int, end: int) -> Span:
-            return (
-                _only_place(code[start:end], list(loaded.values()))
-                or source_map().trace(start, end)
-                or fallback
-            )
+            return _only_place(code[start:end], list(loaded.values())) or source_map().trace(start, end) or fallback
 
         return Source(fallback.source.path, code, trace)
 
@@ -193,9 +177,7 @@ class Linker:
         if not self.from_source and self._reads_names(paths):
             build = _Build(self, names, [*flags, "--minify-whitespace"], self.service)
         self._refuse_strays(build.metafile["inputs"])
-        self.site.inputs.before_caching.append(
-            partial(resolution.record, self.site, build.metafile["inputs"])
-        )
+        self.site.inputs.before_caching.append(partial(resolution.record, self.site, build.metafile["inputs"]))
         return build
 
     def _reads_names(self, paths: list[str]) -> bool:
@@ -213,20 +195,14 @@ class Linker:
             importer = self._module_named(name)[1]
             for imported in module["imports"] if not is_package_file(importer) else ():
                 path = Path(self._module_named(imported["path"])[1])
-                escapes = not (
-                    path.is_relative_to(self.root) or is_package_file(path) or imported.get("external")
-                )
+                escapes = not (path.is_relative_to(self.root) or is_package_file(path) or imported.get("external"))
                 if imported["kind"] == "url-token" and escapes and Path(importer).is_relative_to(self.root):
                     raise InputError(
                         f"{files.label(Path(importer))} refers to a file outside the root", hint="Set --root."
                     )
                 if re.match(r"\.\.?/(\*|[^/]*\*)", imported["path"]) and imported.get("external"):
-                    message = (
-                        f"{files.label(Path(importer))} computes a name that could be any file beside it"
-                    )
-                    raise InputError(
-                        message, hint="Put the files in a folder of their own, and name that folder."
-                    )
+                    message = f"{files.label(Path(importer))} computes a name that could be any file beside it"
+                    raise InputError(message, hint="Put the files in a folder of their own, and name that folder.")
 
     def _linked(self, build: _Build, index: int, at: Span, has_helper: bool) -> Linked:
         def finished(name: str) -> Source:
@@ -248,16 +224,10 @@ class Linker:
                 )
             return source.edited(edits)
 
-        outputs = [
-            output for name, output in build.metafile["outputs"].items() if name.startswith(f"{index}.")
-        ]
-        sizes = {
-            self._module_named(n): size["bytesInOutput"] for o in outputs for n, size in o["inputs"].items()
-        }
+        outputs = [output for name, output in build.metafile["outputs"].items() if name.startswith(f"{index}.")]
+        sizes = {self._module_named(n): size["bytesInOutput"] for o in outputs for n, size in o["inputs"].items()}
         css = (
-            self._in_cascade_order(finished(f"{index}.css"), build, index)
-            if f"{index}.css" in build.outputs
-            else None
+            self._in_cascade_order(finished(f"{index}.css"), build, index) if f"{index}.css" in build.outputs else None
         )
         code = finished(f"{index}.js") if f"{index}.js" in build.outputs else Source(at.source.path, b"")
         return Linked(code, css, sizes)
@@ -277,11 +247,9 @@ class Linker:
                 pending += [
                     i["path"]
                     for i in graph[name]["imports"]
-                    if i["kind"] != "dynamic-import" or name.endswith(":entries")
+                    if i["kind"] != "dynamic-import" or name.endswith(REGISTRY)
                 ]
-        imported = {
-            i["path"] for module in graph.values() for i in module["imports"] if i["kind"] != "import-rule"
-        }
+        imported = {i["path"] for module in graph.values() for i in module["imports"] if i["kind"] != "import-rule"}
         keys = {
             self.site.adopt(Path(self._module_named(n)[1])).key: n
             for n in imported | {entry}
@@ -300,9 +268,7 @@ class Linker:
 
     def separately(self, entries: Sequence[tuple[Entry, Span]], output_format: str = "esm") -> list[Linked]:
         build = self._build([self._name(entry) for entry, _ in entries], output_format)
-        return [
-            self._linked(build, index, at, output_format == "esm") for index, (_, at) in enumerate(entries)
-        ]
+        return [self._linked(build, index, at, output_format == "esm") for index, (_, at) in enumerate(entries)]
 
     def package_sheet(self, specifier: str, base: str) -> Source | None:
         """A stylesheet from node_modules, with its own imports folded in; None if there is no such package."""
@@ -320,13 +286,9 @@ class Linker:
 
     def together(self, entries: Mapping[str, Entry], at: Span) -> Linked:
         """One script that registers each entry under a name, so that all share their modules."""
-        loaders = (
-            f"{json.dumps(key)}:()=>import({json.dumps(self._name(entry))})" for key, entry in entries.items()
-        )
-        self.plugin.inline["entries"] = Source.standing_for(
-            f"__mcpfold.register({{{','.join(loaders)}}})".encode(), at
-        )
-        return self._linked(self._build(["entries"], "esm"), 0, at, has_helper=True)
+        loaders = (f"{json.dumps(key)}:()=>import({json.dumps(self._name(entry))})" for key, entry in entries.items())
+        self.plugin.inline[REGISTRY] = Source.standing_for(f"__mcpfold.register({{{','.join(loaders)}}})".encode(), at)
+        return self._linked(self._build([REGISTRY], "esm"), 0, at, has_helper=True)
 
 
 def _spelling_hint(path: Path) -> str:

@@ -20,17 +20,9 @@ from . import marks
 from .service import Message
 
 INLINE, REMOTE = "inline", "remote"
+REGISTRY = "script:registry"
 SHEET_END = b"@mcpfold-end"
-_SCRIPTS = {
-    "js": "js",
-    "mjs": "js",
-    "cjs": "js",
-    "jsx": "jsx",
-    "ts": "ts",
-    "mts": "ts",
-    "cts": "ts",
-    "tsx": "tsx",
-}
+_SCRIPTS = {"js": "js", "mjs": "js", "cjs": "js", "jsx": "jsx", "ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx"}
 _NEEDS_ITS_COMPILER = ("vue", "svelte", "astro", "mdx", "scss", "sass", "less", "styl")
 _SOURCE_MAP_COMMENT = re.compile(
     rb"(?:^|\n)[ \t]*(?://[#@] sourceMappingURL=[^\s'\"`]+|/\*[#@] sourceMappingURL=[^\s*]+ ?\*/)\s*\Z"
@@ -43,9 +35,7 @@ _FOLD_THE_OUTPUT = "Build the app with its own tools, then fold the output: mcpf
 def without_source_map(source: Source) -> Source:
     """The comment names a file that is not shipped."""
     data = source.data
-    comment = _SOURCE_MAP_COMMENT.search(
-        data, data.rfind(b"\n", 0, len(data.rstrip()[:-1])) if b"\n" in data else 0
-    )
+    comment = _SOURCE_MAP_COMMENT.search(data, data.rfind(b"\n", 0, len(data.rstrip()[:-1])) if b"\n" in data else 0)
     return source.edited([(comment.start(), len(data), b"\n")]) if comment else source
 
 
@@ -55,9 +45,7 @@ def refuse_uncompiled(source: Source) -> None:
         raise InputError(f"{source.path} needs the {kind} compiler", hint=_FOLD_THE_OUTPUT)
     needs_tailwind = rb"""(?m)^(?:@tailwind\s|@import\s+["']tailwindcss["'/])"""
     if kind == "css" and b"tailwind" in source.data and (rule := re.search(needs_tailwind, source.data)):
-        raise InputError(
-            "this stylesheet needs the Tailwind compiler", source.span(*rule.span()), _FOLD_THE_OUTPUT
-        )
+        raise InputError("this stylesheet needs the Tailwind compiler", source.span(*rule.span()), _FOLD_THE_OUTPUT)
 
 
 def is_package_file(path: Path | str) -> bool:
@@ -65,9 +53,7 @@ def is_package_file(path: Path | str) -> bool:
 
 
 class Plugin:
-    def __init__(
-        self, site: Site, imports: ImportMap, base: str, inline_css: Callable[[File], bytes]
-    ) -> None:
+    def __init__(self, site: Site, imports: ImportMap, base: str, inline_css: Callable[[File], bytes]) -> None:
         self.site = site
         self.imports = imports
         self.base = base
@@ -87,13 +73,7 @@ class Plugin:
         resolvers = [{"id": 0, "filter": "." if self.imports else unusual, "namespace": ""}]
         resolvers.append({"id": 1, "filter": ".", "namespace": REMOTE})
         loaders = [{"id": 2, "filter": ".", "namespace": namespace} for namespace in ("file", INLINE, REMOTE)]
-        return {
-            "name": "mcpfold",
-            "onStart": False,
-            "onEnd": False,
-            "onResolve": resolvers,
-            "onLoad": loaders,
-        }
+        return {"name": "mcpfold", "onStart": False, "onEnd": False, "onResolve": resolvers, "onLoad": loaders}
 
     def answer(self, question: Message) -> Message:
         if question["command"] == "on-start":
@@ -103,7 +83,7 @@ class Plugin:
         except Exception as error:
             # esbuild has to be answered. It adds the place of the import, and the linker raises this again.
             self.failures[str(error)] = error
-            problem = {
+            problem: Message = {
                 "id": "",
                 "pluginName": "",
                 "text": str(error),
@@ -115,13 +95,7 @@ class Plugin:
         return answer and {"id": question["ids"][0], **answer}
 
     def _url_of(self, namespace: str, path: str) -> str:
-        return (
-            self.base
-            if namespace == INLINE
-            else path
-            if namespace == REMOTE
-            else self.site.url_of(Path(path))
-        )
+        return self.base if namespace == INLINE else path if namespace == REMOTE else self.site.url_of(Path(path))
 
     def _resolve(self, question: Message) -> Message:
         specifier, namespace, kind = question["path"], question["namespace"], question["kind"]
@@ -129,7 +103,7 @@ class Plugin:
         namespace = namespace if namespace in ("file", INLINE, "") else REMOTE
         if specifier in self.inline and namespace != REMOTE:
             return {"path": specifier, "namespace": INLINE}
-        if kind == "entry-point" or (namespace, question["importer"]) == (INLINE, "entries"):
+        if kind == "entry-point" or (namespace, question["importer"]) == (INLINE, REGISTRY):
             if specifier in self.entry_paths:
                 return {}
             namespace, referrer = REMOTE, specifier
@@ -152,9 +126,7 @@ class Plugin:
             raise InputError(f"remote code may not import {specifier}, as {referrer} does")
         if urls.scheme_of(url) not in ("http", "https", "data"):
             return {}
-        if kind == "url-token" or not (
-            self.site.serves(url) if mapped else self.site.serves_to(referrer, url)
-        ):
+        if kind == "url-token" or not (self.site.serves(url) if mapped else self.site.serves_to(referrer, url)):
             return {"path": url, "external": True}
         file = self.site.open(url, None, Kind.STYLE if in_css else Kind.SCRIPT)
         if file.path is None:
@@ -188,9 +160,7 @@ class Plugin:
             loader = "local-css" if file.key.lower().endswith(".module.css") else kind
             answer = {"contents": source.data + end, "loader": loader}
         else:
-            raise InputError(
-                f"cannot import {file.label}: its type is unknown", hint="Add ?raw or ?url to the import."
-            )
+            raise InputError(f"cannot import {file.label}: its type is unknown", hint="Add ?raw or ?url to the import.")
         return answer | ({"resolveDir": str(file.path.parent)} if file.path else {})
 
     def _as_value(self, file: File, queries: set[str], attribute: str | None) -> str | None:
@@ -199,18 +169,12 @@ class Plugin:
             self.referenced[file.key] = file
             url = json.dumps(file.url)
             worker = "Worker" if "worker" in queries else "SharedWorker"
-            return "export default " + (
-                url if "url" in queries else f"function(){{return new {worker}({url})}}"
-            )
+            return "export default " + (url if "url" in queries else f"function(){{return new {worker}({url})}}")
         if extension(file.key) == "css" and ("inline" in queries or attribute == "css"):
             css = json.dumps(self.inline_css(file).decode())
             sheet = f"const sheet=new CSSStyleSheet;sheet.replaceSync({css});export default sheet"
             return sheet if attribute else f"export default {css}"
-        return (
-            f"export default {json.dumps(base64_url(file.media_type, file.data))}"
-            if "inline" in queries
-            else None
-        )
+        return f"export default {json.dumps(base64_url(file.media_type, file.data))}" if "inline" in queries else None
 
     def _script(self, question: Message, source: Source, loader: str) -> Message:
         namespace, path = question["namespace"], question["path"]

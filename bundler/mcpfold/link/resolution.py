@@ -39,12 +39,8 @@ def _record_tsconfig(inputs: Inputs, path: Path, depth: int = 0) -> None:
     extended = re.search(r'"extends"\s*:\s*("[^"]*"|\[[^\]]*\])', text)
     names = re.findall(r'"([^"]+)"', extended[1]) if extended else []
     for name in [*names, *re.findall(r"\./tsconfig\.app\.json", text)]:
-        folders = (
-            [path.parent] if name.startswith(".") else [parent / "node_modules" for parent in path.parents]
-        )
-        tried = (
-            Path(f"{folder / name}{tail}") for folder in folders for tail in ("", ".json", "/tsconfig.json")
-        )
+        folders = [path.parent] if name.startswith(".") else [parent / "node_modules" for parent in path.parents]
+        tried = (Path(f"{folder / name}{tail}") for folder in folders for tail in ("", ".json", "/tsconfig.json"))
         found = next((file for file in tried if inputs.target(file)[0] == "file"), None)
         if found and depth < 8:
             _record_tsconfig(inputs, found, depth + 1)
@@ -52,9 +48,7 @@ def _record_tsconfig(inputs: Inputs, path: Path, depth: int = 0) -> None:
             inputs.is_cacheable = False
     if '"baseUrl"' in text or '"paths"' in text:
         # An alias can lead to any folder below, and a new file in any of them may win.
-        inputs.is_cacheable &= not re.search(
-            r'"(\.\.|/)', text.replace(extended[0] if extended else "\0", "")
-        )
+        inputs.is_cacheable &= not re.search(r'"(\.\.|/)', text.replace(extended[0] if extended else "\0", ""))
         for folder, subfolders, _ in os.walk(path.parent):
             subfolders[:] = [name for name in subfolders if name != "node_modules" and name[0] != "."]
             inputs.observe("importable", folder)
@@ -67,9 +61,7 @@ def record(site: Site, modules: Mapping[str, Any]) -> None:
     listed = set()
     for name, module in modules.items():
         path = (
-            os.path.normpath(site.root / name)
-            if not name.startswith(("inline:", "remote:"))
-            else str(site.root / "_")
+            os.path.normpath(site.root / name) if not name.startswith(("inline:", "remote:")) else str(site.root / "_")
         )
         folder = os.path.dirname(path)
         packages = folders.setdefault(folder, set())

@@ -87,15 +87,13 @@ class Service:
         if self._process is None:
             # The process is short-lived, so collecting garbage is worth it only when memory grows large.
             environment = os.environ | {"GOGC": "off", "GOMEMLIMIT": "768MiB"}
-            pipe, command = subprocess.PIPE, [PROGRAM, f"--service={ESBUILD_VERSION}"]
+            pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(
                     command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
                 )
             except OSError as error:
-                raise ToolError(
-                    f"cannot start esbuild: {error.strerror}", hint="Reinstall mcpfold."
-                ) from None
+                raise ToolError(f"cannot start esbuild: {error.strerror}", hint="Reinstall mcpfold.") from None
         return self._process
 
     def _write(self, header: int, message: Message) -> None:
@@ -115,9 +113,7 @@ class Service:
         size = _NUMBER.unpack(header)[0] if len(header) == 4 else -1
         packet = stream.read(max(size, 0))
         if len(packet) != size:
-            raise ToolError(
-                "esbuild stopped before it finished", hint="It may have been killed or run out of memory."
-            )
+            raise ToolError("esbuild stopped before it finished", hint="It may have been killed or run out of memory.")
         return packet
 
     def send(self, message: Message) -> int:

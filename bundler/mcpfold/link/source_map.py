@@ -8,10 +8,7 @@ from itertools import accumulate
 
 from mcpfold_lint.source import Source, Span
 
-_DIGITS = {
-    char: value
-    for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
-}
+_DIGITS = {char: value for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")}
 _TOKEN = re.compile(rb"""[\w$.]+|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|.""", re.DOTALL)
 
 
@@ -31,7 +28,7 @@ class SourceMap:
         parsed = json.loads(text)
         self.generated = generated
         self.sources = [source_named(name) for name in parsed["sources"]]
-        self.lines = [line.split(",") if line else [] for line in parsed["mappings"].split(";")]
+        self.lines: list[list[str]] = [line.split(",") if line else [] for line in parsed["mappings"].split(";")]
         self.first_of_line = list(accumulate(map(len, self.lines), initial=0))
         segments = [segment for line in self.lines for segment in line]
         # A million segments are only a few thousand different strings, so each is decoded once.
@@ -55,17 +52,11 @@ class SourceMap:
         if source is None:
             return None
         at = source.offset(source_line + 1, 0)
-        head = (
-            source.data[at : at + 3 * source_column]
-            .decode(errors="ignore")
-            .encode("utf-16-le")[: 2 * source_column]
-        )
+        head = source.data[at : at + 3 * source_column].decode(errors="ignore").encode("utf-16-le")[: 2 * source_column]
         at += len(head.decode("utf-16-le", "ignore").encode())
         # Inside a long string the map knows only where the string starts.
         marked = self.generated.data[start:end]
-        reach = (
-            8 * (column - self._columns[line][index - self.first_of_line[line]]) if self._columns[line] else 0
-        )
+        reach = 8 * (column - self._columns[line][index - self.first_of_line[line]]) if self._columns[line] else 0
         if (exact := source.data.find(marked, at, at + max(reach, 0) + len(marked))) >= 0:
             return source.span(exact, exact + len(marked))
         token = _TOKEN.match(source.data, at)

@@ -22,7 +22,7 @@ SECONDS_PER_FILE = 60
 _PAUSES = (0.2, 0.8)
 _TRANSIENT = (429, 502, 503, 504)
 # CDNs choose a build, and font services a format, by the browser's name.
-_BROWSER = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36 mcpfold"
+_BROWSER = "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36 mcpfold"
 
 
 class Response(NamedTuple):
@@ -72,9 +72,7 @@ class Client:
     """Proxies and certificates come from the usual environment variables."""
 
     def __init__(self, transport: httpx2.BaseTransport | None = None) -> None:
-        self._http = httpx2.Client(
-            headers={"user-agent": _BROWSER}, timeout=SECONDS_PER_READ, transport=transport
-        )
+        self._http = httpx2.Client(headers={"user-agent": _BROWSER}, timeout=SECONDS_PER_READ, transport=transport)
         self._is_closed = False
 
     def close(self) -> None:

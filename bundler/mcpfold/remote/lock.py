@@ -27,22 +27,16 @@ def read(path: Path) -> dict[str, Entry]:
     version = lock.get("version") if isinstance(lock, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
-            f"this lock has format version {version}",
-            json_text.locate(source, ["version"]),
-            "Upgrade mcpfold.",
+            f"this lock has format version {version}", json_text.locate(source, ["version"]), "Upgrade mcpfold."
         )
     if version != FORMAT_VERSION or not isinstance(lock.get("files"), dict):
         raise InputError(
-            "this is not an mcpfold lock",
-            source.span(0, 1),
-            "Restore it, or delete it to fetch everything anew.",
+            "this is not an mcpfold lock", source.span(0, 1), "Restore it, or delete it to fetch everything anew."
         )
     entries = {}
     for url, fields in lock["files"].items():
         values = [fields.get(name) for name in Entry._fields] if isinstance(fields, dict) else [None]
-        if not all(isinstance(value, str) for value in values) or not re.fullmatch(
-            "[0-9a-f]{64}", fields["sha256"]
-        ):
+        if not all(isinstance(value, str) for value in values) or not re.fullmatch("[0-9a-f]{64}", fields["sha256"]):
             raise InputError("this entry of the lock is damaged", json_text.locate(source, ["files", url]))
         entries[url] = Entry(*map(str, values))
     return entries

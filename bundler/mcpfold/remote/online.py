@@ -29,9 +29,7 @@ def _onward(load: Load, response: client.Response, page: Page) -> Iterator[Load]
     source = files.decode(here, response.data)
     if load.kind is Kind.STYLE:
         sheet = css.Sheet(source)
-        found = list(
-            sheet_loads(sheet, Usage(page.document, [script.data for script in page.scripts], [sheet]))
-        )
+        found = list(sheet_loads(sheet, Usage(page.document, [script.data for script in page.scripts], [sheet])))
     else:
         scanned = sites.scan([Script(source, True, here)], page.document, lambda markup, runs: iter(()))
         found = [inner for _, inner in scanned if isinstance(inner, Load)]
@@ -45,9 +43,7 @@ def _onward(load: Load, response: client.Response, page: Page) -> Iterator[Load]
         if absolute and (urls.is_web(absolute) or load.kind is Kind.STYLE):
             is_sure = load.kind is Kind.STYLE or inner.via == "import"
             doubt = load.doubt or (inner.doubt if is_sure else _IN_LIBRARY)
-            yield inner._replace(
-                url=absolute, span=load.span, doubt=doubt, chain=(*load.chain, *response.chain)
-            )
+            yield inner._replace(url=absolute, span=load.span, doubt=doubt, chain=(*load.chain, *response.chain))
 
 
 def _visit(web: client.Client, load: Load, url: str, page: Page) -> list[Found]:
@@ -67,12 +63,7 @@ def _visit(web: client.Client, load: Load, url: str, page: Page) -> list[Found]:
     if response.status >= 400 and load.kind is not Kind.CONNECT:
         doubt = load.doubt if response.status in (404, 410) else Doubt("a browser may be treated differently")
         found.append(
-            Use(
-                Feature.UNREACHABLE,
-                f"{shorten(response.chain[-1])} answers HTTP {response.status}",
-                load.span,
-                doubt,
-            )
+            Use(Feature.UNREACHABLE, f"{shorten(response.chain[-1])} answers HTTP {response.status}", load.span, doubt)
         )
     elif has_code:
         found += _onward(load, response, page)
@@ -89,20 +80,13 @@ def follow(page: Page, metadata: Metadata, settings: Settings) -> None:
         target = next((verdict.target for verdict in verdicts if not verdict.is_blocked), None)
         url = urls.join(load.url, judges[0].base)
         skipped = load.redirected or load.kind is Kind.BASE or (load.doubt and not load.doubt.likely)
-        if (
-            skipped
-            or not (target and url and urls.is_web(url))
-            or HOLE in url
-            or (load.kind, url) in page.followed
-        ):
+        if skipped or not (target and url and urls.is_web(url)) or HOLE in url or (load.kind, url) in page.followed:
             return None
         page.followed.add((load.kind, url))
         return target.scheme + url[url.index(":") :]
 
     with closing(client.Client()) as web, ThreadPoolExecutor(client.PARALLEL) as pool:
-        while visits := [
-            pool.submit(_visit, web, load, url, page) for load in pending if (url := address(load))
-        ]:
+        while visits := [pool.submit(_visit, web, load, url, page) for load in pending if (url := address(load))]:
             limits.enforce(len(page.followed), MOST_URLS, "the number of URLs to follow")
             found = [item for visit in visits for item in visit.result()]
             pending = [item for item in found if isinstance(item, Load)]

@@ -25,9 +25,7 @@ _LOOKS_LIKE_A_PAGE = re.compile(rb"(?i)\s*<(!doctype html|html|head|body)[\s>]")
 
 
 class Vendor:
-    def __init__(
-        self, lock_path: Path, inputs: Inputs, origins: Sequence[str], locked: bool, update: bool
-    ) -> None:
+    def __init__(self, lock_path: Path, inputs: Inputs, origins: Sequence[str], locked: bool, update: bool) -> None:
         self.lock_path = lock_path
         self.inputs = inputs
         self.origins = [parse_expression(origin) for origin in origins]

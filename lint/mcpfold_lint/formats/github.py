@@ -20,9 +20,7 @@ def _annotation(finding: Finding) -> str:
     else:
         properties["endLine"] = place.end_line
     properties["title"] = finding.rule
-    listed = ",".join(
-        f"{k}={_escape(str(v)).replace(':', '%3A').replace(',', '%2C')}" for k, v in properties.items()
-    )
+    listed = ",".join(f"{k}={_escape(str(v)).replace(':', '%3A').replace(',', '%2C')}" for k, v in properties.items())
     message = "\n".join(filter(None, (finding.message, place.excerpt, finding.why, f"fix: {finding.fix}")))
     return f"::{_LEVELS[finding.severity]} {listed}::{_escape(message[:_LONGEST_MESSAGE])}\n"
 

@@ -33,9 +33,7 @@ def _result(finding: Finding, seen: Counter[str]) -> dict[str, Any]:
     place = finding.place
     path = repository_path(place.path)
     # GitHub's own fingerprint is the start of the line, which all findings in a minified file share.
-    digest = hashlib.sha256(ascii((finding.rule, path, finding.message, place.marked)).encode()).hexdigest()[
-        :16
-    ]
+    digest = hashlib.sha256(ascii((finding.rule, path, finding.message, place.marked)).encode()).hexdigest()[:16]
     seen[digest] += 1
     region = {
         "startLine": place.line,
@@ -59,13 +57,7 @@ def render(report: Report, verbose: bool = False, version: str = "") -> str:
     findings = [f for f in report.findings if verbose or f.severity is not Severity.NOTE][:_MOST_RESULTS]
     seen: Counter[str] = Counter()
     run = {
-        "tool": {
-            "driver": {
-                "name": "mcpfold",
-                "version": version or "0",
-                "rules": list(map(_rule, RULES.values())),
-            }
-        },
+        "tool": {"driver": {"name": "mcpfold", "version": version or "0", "rules": list(map(_rule, RULES.values()))}},
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, seen) for finding in findings],
     }

@@ -21,11 +21,7 @@ def _width(text: str) -> int:
 
 
 def diagnostic(
-    severity: Severity,
-    heading: str,
-    place: Place | None,
-    details: list[tuple[str, str]],
-    colour: bool = False,
+    severity: Severity, heading: str, place: Place | None, details: list[tuple[str, str]], colour: bool = False
 ) -> str:
     title, _, message = heading.partition(": ")
     lines = [f"{_paint(title, _COLOURS[severity], colour)}: {_paint(message, '1', colour)}"]
@@ -39,8 +35,7 @@ def diagnostic(
     for name, text in details:
         if text:
             lines.append(
-                f"{margin} {_paint('=', _FRAME, colour)} {name + ':':5} "
-                + text.replace("\n", f"\n{margin}         ")
+                f"{margin} {_paint('=', _FRAME, colour)} {name + ':':5} " + text.replace("\n", f"\n{margin}         ")
             )
     return "\n".join(lines) + "\n"
 
@@ -78,6 +73,4 @@ def render(report: Report, verbose: bool = False, colour: bool = False) -> str:
 def summary(report: Report, verbose: bool = False) -> str:
     counts = {"error": len(report.errors), "warning": len(report.warnings), "note": len(report.notes)}
     parts = [f"{count} {name}{'s' * (count != 1)}" for name, count in counts.items() if count]
-    return (", ".join(parts) or "no findings") + " (--verbose lists notes)" * bool(
-        report.notes and not verbose
-    )
+    return (", ".join(parts) or "no findings") + " (--verbose lists notes)" * bool(report.notes and not verbose)

@@ -65,9 +65,7 @@ class Expression(NamedTuple):
 
     def _path(self, path: str) -> Match:
         declared, (known, hole, _) = unquote(self.path), unquote(path).partition(HOLE)
-        if declared in ("", "/") or (
-            known.startswith(declared) if declared.endswith("/") else known == declared
-        ):
+        if declared in ("", "/") or (known.startswith(declared) if declared.endswith("/") else known == declared):
             return True if declared.endswith("/") or not (hole and declared) else None
         return None if hole and declared.startswith(known) else False
 
@@ -106,9 +104,7 @@ class Policy:
         sources = self.directives[name]
         if directive == "default-src":
             # A prefetch may go wherever any kind of load may.
-            sources = [
-                source for key, listed in self.directives.items() if key.endswith("-src") for source in listed
-            ]
+            sources = [source for key, listed in self.directives.items() if key.endswith("-src") for source in listed]
         if target.scheme in _KEYWORDS:
             return any(source.lower() in _KEYWORDS[target.scheme] for source in sources)
         if target.is_own:

@@ -32,9 +32,7 @@ class Host:
             entry = f"{scheme}://{entry}"
         if self.profile.get("stripsPaths") and not re.search(r"[\s;,'\"]", entry):
             entry = re.sub(r"^((?:[\w+.-]+://)?[^/]*)/(?!/).*", r"\1", entry)
-        dropped = any(
-            re.search(pattern, entry, re.IGNORECASE) for pattern in self.profile.get("dropsEntries", ())
-        )
+        dropped = any(re.search(pattern, entry, re.IGNORECASE) for pattern in self.profile.get("dropsEntries", ()))
         return None if dropped else entry
 
     def headers(self, csp: Csp | None) -> list[str]:

@@ -58,9 +58,7 @@ class Judge:
         for policy in self.policies:
             allowed = policy.allows(kind, target, redirected)
             if allowed is False:
-                return Verdict(
-                    _BY_SCHEME.get(target.scheme, Reason.SCHEME), target, policy.describe(kind, target)
-                )
+                return Verdict(_BY_SCHEME.get(target.scheme, Reason.SCHEME), target, policy.describe(kind, target))
             reason = Reason.UNKNOWN if allowed is None else reason
         return Verdict(reason, target)
 

@@ -10,7 +10,7 @@ from .. import json_text
 from ..errors import InputError, closest
 from ..findings import Addition
 from ..loads import Kind
-from ..source import Source, Span
+from ..source import Source, Span, shorten
 
 LEGACY = "openai/widgetCSP"
 LEGACY_KEYS = {
@@ -21,6 +21,7 @@ LEGACY_KEYS = {
 CSP_KEYS = (*LEGACY_KEYS, "baseUriDomains")
 _UI_KEYS = ("csp", "permissions", "domain", "prefersBorder", "availableDisplayModes", "preferredDisplayMode")
 _LISTS = {Kind.CONNECT: "connectDomains", Kind.FRAME: "frameDomains", Kind.BASE: "baseUriDomains"}
+_LONGEST_LIST_SHOWN = 8
 Csp = Mapping[str, list[str]]
 
 
@@ -43,9 +44,7 @@ def _shape(value: dict[str, Any], source: Source) -> tuple[tuple[str | int, ...]
     for key in value:
         if match := closest(key, ("ui", "_meta", *CSP_KEYS, *_UI_KEYS)):
             if match in ("ui", "_meta"):
-                raise InputError(
-                    f"unknown key {key}", json_text.locate(source, [key]), f"Did you mean {match}?"
-                )
+                raise InputError(f"unknown key {key}", json_text.locate(source, [key]), f"Did you mean {match}?")
             return (), ("ui", "csp") if match in CSP_KEYS else ("ui",)
     raise InputError("this is not MCP Apps metadata", source.span(0, 1), 'Write {"ui": {"csp": {...}}}.')
 
@@ -107,9 +106,7 @@ class Metadata:
     def entries(self) -> Iterable[tuple[str, str, Span]]:
         """Each declared origin, with its list and its place."""
         for key, listed in (self.csp or {}).items():
-            yield from (
-                (key, entry, self.span("ui", "csp", key, index)) for index, entry in enumerate(listed)
-            )
+            yield from ((key, entry, self.span("ui", "csp", key, index)) for index, entry in enumerate(listed))
 
     def file_path(self, *path: str | int) -> list[str | int]:
         """Where a path within `_meta` lies in the file."""
@@ -124,6 +121,19 @@ class Metadata:
             csp.setdefault(key, {})[origin] = None
         return {key: list(csp[key]) for key in CSP_KEYS if key in csp}
 
+    def how_to_declare(self, addition: Addition) -> str:
+        """The exact change to the file, as the text of a fix."""
+        key, origin = addition
+        if not self.exists:
+            return f"create {self.source.path} with\n" + json.dumps({"ui": {"csp": {key: [origin]}}})
+        listed = (self.csp or {}).get(key)
+        lines = [f"in {self.source.path}, under _meta.ui.csp"]
+        if listed and len(listed) > _LONGEST_LIST_SHOWN:
+            return f'{lines[0]}, add "{origin}" to {key}'
+        if listed is not None:
+            lines.append(f'- "{key}": {shorten(json.dumps(listed), 400)}')
+        return "\n".join([*lines, f'+ "{key}": {json.dumps([*(listed or []), origin])}'])
+
     def published(self) -> dict[str, Any]:
         return _published(self.meta)
 
@@ -132,9 +142,7 @@ def _published(meta: dict[str, Any]) -> dict[str, Any]:
     """With an equal copy of `ui.csp` under the key that ChatGPT may read in its place."""
     ui = meta.get("ui", {})
     csp = ui.get("csp", {})
-    legacy = {
-        old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"
-    }
+    legacy = {old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"}
     kept = {key: value for key, value in meta.get(LEGACY, {}).items() if key not in LEGACY_KEYS.values()}
     return {"ui": ui, **meta, LEGACY: legacy | kept}
 
@@ -150,7 +158,5 @@ def _without_nulls(meta: Any) -> Any:
     if not isinstance(meta, dict):
         return meta
     return {
-        key: prune(value, 2) if key in ("ui", LEGACY) else value
-        for key, value in meta.items()
-        if value is not None
+        key: prune(value, 2) if key in ("ui", LEGACY) else value for key, value in meta.items() if value is not None
     }

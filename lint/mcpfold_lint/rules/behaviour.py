@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..findings import Addition, Severity
 from ..loads import Kind
-from ..policy.metadata import list_for
+from ..policy.host import Host
+from ..policy.metadata import Metadata, list_for
 from ..source import Span, shorten
-from .context import Context
 from .registry import Problem, rule
 
 
@@ -24,7 +24,8 @@ class Event(NamedTuple):
 
 class Run(NamedTuple):
     events: list[Event]
-    context: Context
+    metadata: Metadata
+    host: Host
 
     def seen(self, what: str) -> Iterator[Event]:
         return (event for event in self.events if event.what == what)
@@ -36,18 +37,15 @@ def policy_violation(run: Run) -> Iterator[Problem]:
 
     This catches URLs that only a tool result supplies. An eval probe that the page catches is not reported.
     """
-    host = run.context.settings.chosen[0]
     for event in run.seen("violation"):
         kind = next((kind for kind in Kind if kind == event.directive), None)
         addition = Addition(list_for(kind), event.detail) if kind and "://" in event.detail else None
-        if addition and (kind is Kind.OBJECT or not host.honours(addition.key)):
+        if addition and (kind is Kind.OBJECT or not run.host.honours(addition.key)):
             addition = None
         yield Problem(
             f"the browser blocked {event.detail} under {event.directive}",
             event.span,
-            run.context.how_to_declare(addition)
-            if addition
-            else "change the code: no metadata allows this here",
+            run.metadata.how_to_declare(addition) if addition else "change the code: no metadata allows this here",
             f"the page asked for {shorten(event.reason)}" if event.reason else "",
             directive=event.directive,
             blocked=event.detail,
@@ -66,9 +64,7 @@ def failed_load(run: Run) -> Iterator[Problem]:
     for event in run.seen("failed-load"):
         is_own, is_stopped = event.detail.startswith("/"), event.reason == "offline"
         fix = (
-            "fold the file in with mcpfold build"
-            if is_own
-            else "check the URL, and that its server sends CORS headers"
+            "fold the file in with mcpfold build" if is_own else "check the URL, and that its server sends CORS headers"
         )
         yield Problem(
             f"{shorten(event.detail)} did not load",
@@ -90,10 +86,7 @@ def uncaught_error(run: Run) -> Iterator[Problem]:
     """
     for event in run.seen("error"):
         yield Problem(
-            f"uncaught {shorten(event.detail, 300)}",
-            event.span,
-            "correct the code that throws",
-            group=event.detail,
+            f"uncaught {shorten(event.detail, 300)}", event.span, "correct the code that throws", group=event.detail
         )
 
 
@@ -104,12 +97,8 @@ def blank_view(run: Run) -> Iterator[Problem]:
     A page that draws only once it has a result needs `--tool-result`; without one this is a warning.
     """
     for event in run.seen("blank"):
-        fix = (
-            "correct the other findings" if event.detail else "pass --tool-result, if the page waits for one"
-        )
-        yield Problem(
-            "the view is blank", event.span, fix, severity=None if event.detail else Severity.WARNING
-        )
+        fix = "correct the other findings" if event.detail else "pass --tool-result, if the page waits for one"
+        yield Problem("the view is blank", event.span, fix, severity=None if event.detail else Severity.WARNING)
 
 
 @rule("no-handshake", Severity.ERROR, "browser")
@@ -122,9 +111,7 @@ def no_handshake(run: Run) -> Iterator[Problem]:
     for event in run.seen("no-handshake"):
         fix = "call app.connect(), or send ui/initialize and then ui/notifications/initialized"
         severity = None if event.detail else Severity.WARNING
-        yield Problem(
-            "the page never finished connecting to the host", event.span, fix, event.reason, severity
-        )
+        yield Problem("the page never finished connecting to the host", event.span, fix, event.reason, severity)
 
 
 @rule("page-hangs", Severity.ERROR, "browser")
@@ -134,6 +121,4 @@ def page_hangs(run: Run) -> Iterator[Problem]:
     Look for a loop that never ends, or raise `--timeout`.
     """
     for event in run.seen("hang"):
-        yield Problem(
-            f"the page was still busy after {event.detail}", event.span, "end the loop, or raise --timeout"
-        )
+        yield Problem(f"the page was still busy after {event.detail}", event.span, "end the loop, or raise --timeout")

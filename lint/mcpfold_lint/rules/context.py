@@ -1,19 +1,14 @@
 """What the page and metadata rules are given."""
 
-import json
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ..findings import Addition
 from ..loads import Feature, Load, Use
 from ..policy.host import BUILT_IN, Host, built_in
 from ..policy.judge import Judge, Reason, Verdict
 from ..policy.metadata import Metadata
 from ..scan.page import Page
-from ..source import shorten
-
-_LONGEST_LIST_SHOWN = 8
 
 
 class Settings(NamedTuple):
@@ -76,19 +71,6 @@ class Context:
     def hosts_without(self, flag: str) -> tuple[str, ...]:
         """The hosts whose sandbox lacks a flag: the chosen ones, or failing that, other known ones."""
         chosen, others = (
-            [h.name for h in hosts if flag not in h.sandbox]
-            for hosts in (self.settings.chosen, self.settings.others)
+            [h.name for h in hosts if flag not in h.sandbox] for hosts in (self.settings.chosen, self.settings.others)
         )
         return tuple(chosen or others)
-
-    def how_to_declare(self, addition: Addition) -> str:
-        key, origin = addition
-        if not self.metadata.exists:
-            return f"create {self.metadata.source.path} with\n" + json.dumps({"ui": {"csp": {key: [origin]}}})
-        listed = (self.metadata.csp or {}).get(key)
-        lines = [f"in {self.metadata.source.path}, under _meta.ui.csp"]
-        if listed and len(listed) > _LONGEST_LIST_SHOWN:
-            return f'{lines[0]}, add "{origin}" to {key}'
-        if listed is not None:
-            lines.append(f'- "{key}": {shorten(json.dumps(listed), 400)}')
-        return "\n".join([*lines, f'+ "{key}": {json.dumps([*(listed or []), origin])}'])

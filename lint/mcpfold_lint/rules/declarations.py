@@ -40,17 +40,13 @@ def unknown_key(context: Context) -> Iterator[Problem]:
         key = str(violation.path[-1])
         match = closest(key, violation.known_keys)
         misplaced = len(violation.path) == 2 and closest(key, CSP_KEYS) == key
-        why = (
-            "hosts read camelCase keys only" if match and "_" in key and "_" not in match else "hosts skip it"
-        )
+        why = "hosts read camelCase keys only" if match and "_" in key and "_" not in match else "hosts skip it"
         fix = "move it into ui.csp" if misplaced else f"rename it to {match}" if match else violation.hint
         is_lost = violation.path[0] == "ui" and (match or misplaced or len(violation.path) > 2)
         span = context.metadata.span(*violation.path)
         yield Problem(violation.message, span, fix, why, severity=None if is_lost else Severity.WARNING)
     for key in context.metadata.meta.keys() & {"csp", "permissions", *CSP_KEYS}:
-        yield Problem(
-            f"{key} is outside ui", context.metadata.span(key), "move it into ui", "hosts skip it there"
-        )
+        yield Problem(f"{key} is outside ui", context.metadata.span(key), "move it into ui", "hosts skip it there")
 
 
 @rule("invalid-origin", Severity.ERROR, "metadata")
@@ -64,23 +60,13 @@ def invalid_origin(context: Context) -> Iterator[Problem]:
     for key, entry, span in context.metadata.entries():
         if _breaks_header(entry):
             target = None if entry.isascii() else urls.target(entry if "//" in entry else f"https://{entry}")
-            fix = (
-                f"write {target.word}" if target and target.is_remote else "write one bare origin to an entry"
-            )
-            why = (
-                "only printable ASCII may stand in a policy"
-                if target
-                else "; , spaces and quotes are policy syntax"
-            )
+            fix = f"write {target.word}" if target and target.is_remote else "write one bare origin to an entry"
+            why = "only printable ASCII may stand in a policy" if target else "; , spaces and quotes are policy syntax"
             yield Problem(f"{_quoted(entry)} in {key} breaks the policy", span, fix, why)
         elif parse_expression(entry) is None:
             fix = "write scheme://host or scheme://host:port, with * only as the whole first label"
             yield Problem(
-                f"{_quoted(entry)} in {key} is not an origin",
-                span,
-                fix,
-                "browsers ignore it",
-                Severity.WARNING,
+                f"{_quoted(entry)} in {key} is not an origin", span, fix, "browsers ignore it", Severity.WARNING
             )
 
 
@@ -121,9 +107,7 @@ def wide_wildcard(context: Context) -> Iterator[Problem]:
             or (declared.host[:2] == "*." and _SHARED_SUFFIX.fullmatch(declared.host[2:]))
         ):
             why = "injected content could load from, and send data to, any of them"
-            yield Problem(
-                f"{_quoted(entry)} in {key} admits strangers' origins", span, "list the hosts in use", why
-            )
+            yield Problem(f"{_quoted(entry)} in {key} admits strangers' origins", span, "list the hosts in use", why)
 
 
 @rule("development-origin", Severity.WARNING, "metadata")
@@ -138,16 +122,10 @@ def development_origin(context: Context) -> Iterator[Problem]:
         declared = parse_expression(entry)
         is_loopback = declared and urls.Target("", declared.host).is_loopback
         if is_loopback or (declared and declared.host and declared.scheme in ("http", "ws")):
-            why = (
-                "in production it is the user's own machine"
-                if is_loopback
-                else "a secure page cannot load from it"
-            )
+            why = "in production it is the user's own machine" if is_loopback else "a secure page cannot load from it"
             fix = 'declare the public https origin, or set loopback = "allow" for development'
             severity = Severity.ERROR if setting == "deny" else None
-            yield Problem(
-                f"{_quoted(entry)} in {key} is for development", span, fix, why, severity, group=why
-            )
+            yield Problem(f"{_quoted(entry)} in {key} is for development", span, fix, why, severity, group=why)
 
 
 @rule("legacy-mismatch", Severity.WARNING, "metadata")
@@ -157,8 +135,8 @@ def legacy_mismatch(context: Context) -> Iterator[Problem]:
     ChatGPT has been seen to read either one, and other hosts read only `ui.csp`. Keep the lists
     equal, or keep only `ui.csp` and let `mcpfold build` write the other.
     """
-    legacy, csp = context.metadata.meta.get(LEGACY), context.metadata.csp or {}
-    for new, old in LEGACY_KEYS.items() if legacy is not None else ():
+    legacy, csp = context.metadata.meta.get(LEGACY, {}), context.metadata.csp or {}
+    for new, old in LEGACY_KEYS.items() if LEGACY in context.metadata.meta else ():
         if differing := sorted(set(legacy.get(old, ())) ^ set(csp.get(new, ()))):
             why = f"only one of them has {shorten(', '.join(differing))}"
             span = context.metadata.span(LEGACY, old)
@@ -176,12 +154,7 @@ def missing_permission(context: Context) -> Iterator[Problem]:
             fix = f'in {context.metadata.source.path}, under _meta.ui\n+ "permissions": {{"{use.detail}": {{}}}}'
             why = "the frame is given only the permissions that the metadata asks for"
             yield Problem(
-                f"{use.detail} is used but not requested",
-                use.span,
-                fix,
-                why,
-                doubt=use.doubt,
-                group=use.detail,
+                f"{use.detail} is used but not requested", use.span, fix, why, doubt=use.doubt, group=use.detail
             )
 
 

@@ -93,25 +93,18 @@ def undeclared_origin(context: Context) -> Iterator[Problem]:
         addition = Addition(list_for(load.kind), target.word)
         why = f"{load.via} needs its origin in {addition.key}{_near_miss(context, load, target)}"
         message = f"{load.via} to {target.word} will be blocked"
-        yield _blocked(ruling, message, why, context.how_to_declare(addition), addition)
+        yield _blocked(ruling, message, why, context.metadata.how_to_declare(addition), addition)
 
 
 def _refusal(ruling: Ruling) -> tuple[str, str]:
     load, host = ruling.load, ruling.hosts[0]
     key = list_for(load.kind)
     if Trait.SAME_ORIGIN in load.traits:
-        return (
-            "browsers load this only from the page's own origin",
-            "make it a local file and run mcpfold build",
-        )
+        return ("browsers load this only from the page's own origin", "make it a local file and run mcpfold build")
     if load.kind is Kind.OBJECT:
         return "no metadata allows <object> or <embed>", "use <img>, <video> or <iframe>, or ui/open-link"
     if not host.honours(key):
-        instead = (
-            "use absolute URLs"
-            if load.kind is Kind.BASE
-            else "show the content in the page, or use ui/open-link"
-        )
+        instead = "use absolute URLs" if load.kind is Kind.BASE else "show the content in the page, or use ui/open-link"
         return f"{host.title} ignores {key}", instead
     return f"{host.title} does not accept this origin in {key}", "serve it from a public https host name"
 
@@ -208,9 +201,7 @@ def blocked_inline(context: Context) -> Iterator[Problem]:
     """
     why = "the policy has lost 'unsafe-inline'; a browser skips a directive that holds an invalid character"
     for ruling in context.rulings(Reason.INLINE):
-        yield _blocked(
-            ruling, f"{ruling.load.via} will be blocked", why, "correct the entries of resourceDomains"
-        )
+        yield _blocked(ruling, f"{ruling.load.via} will be blocked", why, "correct the entries of resourceDomains")
 
 
 @rule("unresolved-import", Severity.ERROR)
@@ -235,11 +226,7 @@ def other_host(context: Context) -> Iterator[Problem]:
     """
     judges = [Judge(host, context.metadata.csp, context.page.base) for host in context.settings.others]
     for load in context.page.loads:
-        rulings = (
-            [r for r in context.rulings_on(load, judges) if r.verdict.is_blocked]
-            if context.passes(load)
-            else []
-        )
+        rulings = [r for r in context.rulings_on(load, judges) if r.verdict.is_blocked] if context.passes(load) else []
         # A base that a host ignores is reported once, not for every URL that it would have moved.
         if rulings and rulings[0].verdict.reason is not Reason.UNSERVED:
             ruling = rulings[0]._replace(hosts=tuple(host for r in rulings for host in r.hosts))
@@ -247,9 +234,7 @@ def other_host(context: Context) -> Iterator[Problem]:
             why, fix = _refusal(ruling)
             if ruling.verdict.reason is Reason.SCHEME:
                 why, fix = f"{names} allows no {_origin(ruling)}: URL here", _SCHEME_FIXES.get(load.kind, fix)
-            problem = _blocked(
-                ruling, f"{load.via} to {_origin(ruling)} will be blocked on {names}", why, fix
-            )
+            problem = _blocked(ruling, f"{load.via} to {_origin(ruling)} will be blocked on {names}", why, fix)
             yield problem._replace(group=f"{load.kind} {ruling.host_names}")
 
 
@@ -261,9 +246,7 @@ def second_hop(context: Context) -> Iterator[Problem]:
     well. `check --online` follows the real chain for any URL.
     """
     remote = [r for r in context.rulings(Reason.ALLOWED) if r.verdict.target and r.verdict.target.is_remote]
-    hops = (
-        json.loads((Path(__file__).parents[1] / "policy" / "second_hops.json").read_bytes()) if remote else {}
-    )
+    hops = json.loads((Path(__file__).parents[1] / "policy" / "second_hops.json").read_bytes()) if remote else {}
     for first in remote:
         hop = hops.get(_origin(first))
         if (
@@ -271,15 +254,13 @@ def second_hop(context: Context) -> Iterator[Problem]:
             and hop["from"] == first.load.kind
             and (first.load.kind, urls.join(first.load.url)) not in context.page.followed
         ):
-            load = Load(
-                Kind(hop["loads"]), hop["origin"], first.load.via, first.load.span, doubt=first.load.doubt
-            )
+            load = Load(Kind(hop["loads"]), hop["origin"], first.load.via, first.load.span, doubt=first.load.doubt)
             for ruling in context.rulings_on(load, context.judges):
                 if ruling.verdict.reason is Reason.UNDECLARED:
                     addition = Addition(list_for(load.kind), load.url)
                     message = f"{_origin(first)} leads on to {load.url}, which will be blocked"
                     why = "the browser checks every hop against the policy"
-                    yield _blocked(ruling, message, why, context.how_to_declare(addition), addition)
+                    yield _blocked(ruling, message, why, context.metadata.how_to_declare(addition), addition)
 
 
 @rule("unreachable-url", Severity.ERROR)
@@ -289,9 +270,7 @@ def unreachable_url(context: Context) -> Iterator[Problem]:
     404 and 410 are errors. Other statuses are warnings, since a server may treat a browser differently.
     """
     for use in context.uses(Feature.UNREACHABLE):
-        yield Problem(
-            use.detail, use.span, "correct the URL, or ship the file inside the page", doubt=use.doubt
-        )
+        yield Problem(use.detail, use.span, "correct the URL, or ship the file inside the page", doubt=use.doubt)
 
 
 @rule("unversioned-import", Severity.WARNING)
@@ -302,11 +281,7 @@ def unversioned_import(context: Context) -> Iterator[Problem]:
     `build --vendor`.
     """
     for load in context.page.loads:
-        match = (
-            _UNVERSIONED.fullmatch(load.url)
-            if load.kind in (Kind.SCRIPT, Kind.STYLE) and not load.chain
-            else None
-        )
+        match = _UNVERSIONED.fullmatch(load.url) if load.kind in (Kind.SCRIPT, Kind.STYLE) and not load.chain else None
         if match:
             fix = f"write {match[1]}@VERSION, or run mcpfold build --vendor"
             why = "the CDN serves whichever release is newest"
@@ -322,9 +297,7 @@ def unknown_url(context: Context) -> Iterator[Problem]:
     """
     for load, _, hosts in context.rulings(Reason.UNKNOWN):
         fix = f"declare each origin that it can have in {list_for(load.kind)}, and try it with mcpfold verify"
-        problem = Problem(
-            f"the URL of {load.via} is known only at run time", load.span, fix, directive=load.kind.value
-        )
+        problem = Problem(f"the URL of {load.via} is known only at run time", load.span, fix, directive=load.kind.value)
         problem = problem._replace(hosts=tuple(host.name for host in hosts))
         if load.kind is Kind.WORKER and not context.passes(load._replace(url="blob:")):
             why = "the host allows no worker from any URL"

@@ -37,9 +37,7 @@ def unchecked_script(context: Context) -> Iterator[Problem]:
     """
     for use in context.uses(Feature.UNCHECKED):
         why = use.detail or "if the browser cannot parse it either, none of it runs"
-        yield Problem(
-            "this script does not parse, so it is unchecked", use.span, "correct the syntax here", why
-        )
+        yield Problem("this script does not parse, so it is unchecked", use.span, "correct the syntax here", why)
 
 
 @rule("blocked-dialog", Severity.WARNING)
@@ -52,9 +50,7 @@ def blocked_dialog(context: Context) -> Iterator[Problem]:
     for use in context.uses(Feature.DIALOG) if hosts else ():
         why = "the sandbox lacks allow-modals"
         fix = "show the message in the page, or in a <dialog>"
-        yield Problem(
-            f"{use.detail} will show nothing", use.span, fix, why, doubt=use.doubt, hosts=hosts, group=""
-        )
+        yield Problem(f"{use.detail} will show nothing", use.span, fix, why, doubt=use.doubt, hosts=hosts, group="")
 
 
 @rule("blocked-link", Severity.WARNING)
@@ -68,9 +64,7 @@ def blocked_link(context: Context) -> Iterator[Problem]:
     hosts = context.hosts_without("allow-popups")
     for use in context.uses(Feature.POPUP) if hosts else ():
         why = "the sandbox lacks allow-popups"
-        yield Problem(
-            f"{use.detail} will open nothing", use.span, fix, why, doubt=use.doubt, hosts=hosts, group=""
-        )
+        yield Problem(f"{use.detail} will open nothing", use.span, fix, why, doubt=use.doubt, hosts=hosts, group="")
     for use in context.uses(Feature.NAVIGATION):
         message = f"the link to {shorten(use.detail)} would replace the view"
         yield Problem(message, use.span, fix, severity=Severity.NOTE, group="")
@@ -83,11 +77,7 @@ def fragment_link(context: Context) -> Iterator[Problem]:
     There the link resolves against the host's page. `mcpfold build` adds a helper that keeps it in place.
     """
     hosts = tuple(host.name for host in context.settings.chosen if host.mount == "srcdoc")
-    for use in (
-        context.uses(Feature.FRAGMENT_LINK)
-        if hosts and "history" not in context.page.embedded.helpers
-        else ()
-    ):
+    for use in context.uses(Feature.FRAGMENT_LINK) if hosts and "history" not in context.page.embedded.helpers else ():
         why = "in a srcdoc frame it resolves against the host's page"
         fix = "run mcpfold build, or handle the click and set location.hash"
         message = f"the link to {shorten(use.detail)} will navigate the view away"
@@ -149,9 +139,7 @@ def page_size(context: Context) -> Iterator[Problem]:
     caps = [(settings.max_size, "the budget", Severity.ERROR)]
     caps += [(host.max_bytes, f"the limit of {host.title}", Severity.ERROR) for host in settings.chosen]
     caps += [(host.max_bytes, f"the limit of {host.title}", Severity.WARNING) for host in settings.others]
-    caps += [
-        (None if settings.max_size else _SMALLEST_KNOWN_CAP, "the smallest known host limit", Severity.NOTE)
-    ]
+    caps += [(None if settings.max_size else _SMALLEST_KNOWN_CAP, "the smallest known host limit", Severity.NOTE)]
     for cap, name, severity in caps:
         if cap and size > cap:
             fix = "see what takes the space with mcpfold build --verbose; serve large files from a declared origin"

@@ -58,9 +58,7 @@ def missing_resource(server: Server) -> Iterator[Problem]:
         match = closest(uri, server.contents)
         fix = f"write {match}" if match else "register a resource at exactly this URI"
         span = named.get(uri) or server.listed[uri].span("uri")
-        yield Problem(
-            f"the resource {shorten(uri)} cannot be read", span, fix, f"the server says: {shorten(error)}"
-        )
+        yield Problem(f"the resource {shorten(uri)} cannot be read", span, fix, f"the server says: {shorten(error)}")
 
 
 @rule("resource-scheme", Severity.ERROR, "server")
@@ -72,9 +70,7 @@ def resource_scheme(server: Server) -> Iterator[Problem]:
     for tool in server.tools:
         if tool.resource_uri is not None and not tool.resource_uri.startswith("ui://"):
             message = f"{shorten(tool.resource_uri)} is not a ui:// URI"
-            yield Problem(
-                message, tool.span("_meta", "ui", "resourceUri"), "publish the page at ui://NAME/app.html"
-            )
+            yield Problem(message, tool.span("_meta", "ui", "resourceUri"), "publish the page at ui://NAME/app.html")
 
 
 @rule("resource-mime-type", Severity.ERROR, "server")
@@ -87,10 +83,7 @@ def resource_mime_type(server: Server) -> Iterator[Problem]:
         if (served := item.value.get("mimeType")) != MIME_TYPE:
             message = f"{shorten(uri)} is served as {shorten(str(served))}"
             yield Problem(
-                message,
-                item.span("mimeType"),
-                f"set its MIME type to {MIME_TYPE}",
-                "hosts render no other type",
+                message, item.span("mimeType"), f"set its MIME type to {MIME_TYPE}", "hosts render no other type"
             )
 
 
@@ -105,9 +98,7 @@ def metadata_on_tool(server: Server) -> Iterator[Problem]:
             if tool.ui.get(key) is not None:
                 message = f"ui.{key} is on the tool {shorten(str(tool.value.get('name')))}"
                 fix = "move it to the _meta of the resource's content item"
-                yield Problem(
-                    message, tool.span("_meta", "ui", key), fix, "hosts read it only from the resource"
-                )
+                yield Problem(message, tool.span("_meta", "ui", key), fix, "hosts read it only from the resource")
 
 
 @rule("metadata-on-listing", Severity.WARNING, "server")
@@ -140,15 +131,9 @@ def tool_visibility(server: Server) -> Iterator[Problem]:
     """
     for tool in server.tools:
         visibility = tool.ui.get("visibility")
-        is_valid = (
-            isinstance(visibility, list) and visibility and all(who in ("model", "app") for who in visibility)
-        )
+        is_valid = isinstance(visibility, list) and visibility and all(who in ("model", "app") for who in visibility)
         if visibility is not None and not is_valid:
-            message = (
-                f"the visibility of {shorten(str(tool.value.get('name')))} is {shorten(repr(visibility))}"
-            )
+            message = f"the visibility of {shorten(str(tool.value.get('name')))} is {shorten(repr(visibility))}"
             yield Problem(
-                message,
-                tool.span("_meta", "ui", "visibility"),
-                'write ["model"], ["app"] or ["model", "app"]',
+                message, tool.span("_meta", "ui", "visibility"), 'write ["model"], ["app"] or ["model", "app"]'
             )

@@ -67,7 +67,7 @@ def _link_slot(attributes: Mapping[str, str], url: str) -> Slot | None:
         return Slot(Kind.SCRIPT, hint)
     if "preload" in relations:
         kind = _PRELOADS.get(attributes.get("as", "").lower())
-        return kind and Slot(kind, hint)
+        return Slot(kind, hint) if kind else None
     if "prefetch" in relations:
         return Slot(Kind.PREFETCH, hint)
     if any(relation == "icon" or relation.startswith("apple-touch-icon") for relation in relations):

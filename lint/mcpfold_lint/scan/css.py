@@ -87,9 +87,7 @@ class Sheet:
                 limits.enforce(depth, limits.CSS_NESTING, "CSS nesting", self.source.span(begin, end))
             else:
                 if _MAY_LOAD.search(text):
-                    self._read_statement(
-                        self.source.span(_skip_leading(data, start, end), end), block, imports_allowed
-                    )
+                    self._read_statement(self.source.span(_skip_leading(data, start, end), end), block, imports_allowed)
                 if b"var(" in text:
                     self.variable_uses.append((text, block))
                 if mark == b"}" and block:
@@ -111,9 +109,7 @@ class Sheet:
             if name.lower() == "import" and imports_allowed and (url := _url_of(words[1:2], strings=True)):
                 conditions = tinycss2.serialize(tokens[tokens.index(words[1]) + 1 :]).strip()
                 span = spans.of(words[1])
-                self.references.append(
-                    Reference(Kind.STYLE, url, span, statement, block, "@import", conditions)
-                )
+                self.references.append(Reference(Kind.STYLE, url, span, statement, block, "@import", conditions))
         elif block and block.is_font_face:
             if name.lower() == "src":
                 self._read_font_sources(words, spans, statement, block)
@@ -121,9 +117,7 @@ class Sheet:
             for token, url in _image_urls(words):
                 self.references.append(Reference(Kind.IMAGE, url, spans.of(token), statement, block, name))
 
-    def _read_font_sources(
-        self, words: list[Any], spans: "_TokenSpans", statement: Span, block: Block
-    ) -> None:
+    def _read_font_sources(self, words: list[Any], spans: "_TokenSpans", statement: Span, block: Block) -> None:
         # Only a rule's last `src` counts.
         while self.references and self.references[-1].block is block:
             self.references.pop()
@@ -132,13 +126,11 @@ class Sheet:
                 named = following and following.type == "function" and following.lower_name == "format"
                 formats = (
                     [part.value for part in following.arguments if part.type in ("string", "ident")]
-                    if named
+                    if following and named
                     else []
                 )
                 detail = formats[0].lower() if formats else ""
-                self.references.append(
-                    Reference(Kind.FONT, url, spans.of(token), statement, block, "src", detail)
-                )
+                self.references.append(Reference(Kind.FONT, url, spans.of(token), statement, block, "src", detail))
 
 
 class _TokenSpans:

@@ -64,7 +64,5 @@ class Usage:
 
     def _script_mentions(self, name: str) -> bool:
         if name not in self._in_scripts:
-            self._in_scripts[name] = any(
-                next(occurrences(code, name), None) is not None for code in self.scripts
-            )
+            self._in_scripts[name] = any(next(occurrences(code, name), None) is not None for code in self.scripts)
         return self._in_scripts[name]

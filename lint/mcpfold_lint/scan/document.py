@@ -16,7 +16,7 @@ _TAG_OPEN = re.compile(rb"<[a-zA-Z][^\s/>\"'`<]{0,80}(?=[\s/>])")
 _ATTRIBUTE = re.compile(rb"""[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _POSITION = "data-mcpfold-at"
 _NEVER_NESTED = frozenset(
-    b"area base br col dd dt embed hr img input li link meta option p source td th tr track wbr".split()  # noqa: SIM905
+    b"area base br col dd dt embed hr img input li link meta option p source td th tr track wbr".split()
 )
 
 
@@ -63,9 +63,7 @@ class Written(NamedTuple):
 
 
 class Element:
-    def __init__(
-        self, document: "Document", node: LexborNode, index: int, template: "Element | None"
-    ) -> None:
+    def __init__(self, document: "Document", node: LexborNode, index: int, template: "Element | None") -> None:
         self.document = document
         self.node = node
         self.index = index
@@ -98,9 +96,7 @@ class Element:
             name = match[1].decode(errors="replace").lower()
             values.setdefault(name, source.span(*match.span(match.lastindex or 1)))
             position = match.end()
-        return Written(
-            source.span(start, name_end), values, source.span(start, source.data.find(b">", position) + 1)
-        )
+        return Written(source.span(start, name_end), values, source.span(start, source.data.find(b">", position) + 1))
 
     @property
     def span(self) -> Span:
@@ -181,9 +177,7 @@ class Document:
     def _offsets(self) -> dict[str | None, list[int]]:
         """The parser keeps no offsets, so each possible tag is labelled with its own and parsed again."""
         attribute = _POSITION.encode()
-        labelled = _TAG_OPEN.sub(
-            lambda tag: b"%b %b=%d " % (tag[0], attribute, tag.start()), self.source.data
-        )
+        labelled = _TAG_OPEN.sub(lambda tag: b"%b %b=%d " % (tag[0], attribute, tag.start()), self.source.data)
         root = _parse(labelled).root
         assert root is not None
         offsets: dict[str | None, list[int]] = {}

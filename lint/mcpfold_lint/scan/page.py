@@ -100,15 +100,9 @@ class _Scanner:
         if not template or "shadowrootmode" in template.attributes:
             return True
         if template not in self._stamped:
-            names = (
-                [template.get("id")] if template.get("id") else ["template", *template.get("class").split()]
-            )
-            mentioned = any(
-                next(occurrences(s.data, name), None) is not None for s in self.scripts for name in names
-            )
-            self._stamped[template] = mentioned or any(
-                name.startswith(("x-", "v-")) for name in template.attributes
-            )
+            names = [template.get("id")] if template.get("id") else ["template", *template.get("class").split()]
+            mentioned = any(next(occurrences(s.data, name), None) is not None for s in self.scripts for name in names)
+            self._stamped[template] = mentioned or any(name.startswith(("x-", "v-")) for name in template.attributes)
         return self._stamped[template]
 
     def _markup(self, runs_scripts: bool) -> Iterator[tuple[Element, Found]]:
@@ -137,9 +131,7 @@ class _Scanner:
 
     def _in_string(self, source: Source, runs_scripts: bool) -> Iterator[Found]:
         if self.depth < limits.DOCUMENT_DEPTH:
-            yield from (
-                f for f in self._nested(source, runs_scripts) if not isinstance(f, Load) or f.url != INLINE
-            )
+            yield from (f for f in self._nested(source, runs_scripts) if not isinstance(f, Load) or f.url != INLINE)
 
     def embedded_code(self) -> None:
         for key, (role, source) in self.embedded.code.items():
@@ -155,22 +147,16 @@ class _Scanner:
             base = script.url or base
             url = self.imports.resolve(load.url, base)
             if url is None and HOLE not in load.url:
-                return Use(
-                    Feature.BARE_IMPORT, load.url, load.span, None if load.via == "import" else _MAYBE_CAUGHT
-                )
+                return Use(Feature.BARE_IMPORT, load.url, load.span, None if load.via == "import" else _MAYBE_CAUGHT)
             load = load._replace(url=url or HOLE)
-        return (
-            load if base == self.embedded.base else load._replace(url=urls.join(load.url, base) or load.url)
-        )
+        return load if base == self.embedded.base else load._replace(url=urls.join(load.url, base) or load.url)
 
     def scan(self, runs_scripts: bool = True) -> Iterator[Found]:
         markup = list(self._markup(runs_scripts))
         self.embedded_code()
         for element, found in markup:
             yield found if self._is_live(element) else found._replace(doubt=_UNSTAMPED)
-        usage = Usage(
-            self.document, [script.data for script in self.scripts], [sheet for sheet, _ in self.sheets]
-        )
+        usage = Usage(self.document, [script.data for script in self.scripts], [sheet for sheet, _ in self.sheets])
         for sheet, owner in self.sheets:
             for load in sheet_loads(sheet, usage if runs_scripts else None):
                 yield load if self._is_live(owner) else load._replace(doubt=_UNSTAMPED)
@@ -209,9 +195,7 @@ def scripts_of(document: Document, embedded: folded.Embedded | None, cache: Scri
     return scanner.scripts
 
 
-def scan_page(
-    document: Document, embedded: folded.Embedded | None = None, cache: ScriptCache | None = None
-) -> Page:
+def scan_page(document: Document, embedded: folded.Embedded | None = None, cache: ScriptCache | None = None) -> Page:
     """`embedded` and `cache` come from the bundler, which scans a page before it is written out."""
     page = Page(document, embedded or folded.Embedded.read(document), len(document.source.data))
     scanner = _Scanner(document, page.embedded, {} if cache is None else cache, 0)

@@ -18,31 +18,8 @@ if TYPE_CHECKING:
 
 _WINDOW_NAMES = ("window", "self", "globalThis", "global")
 GLOBAL_NAMES = frozenset(
-    {
-        *_WINDOW_NAMES,
-        "document",
-        "navigator",
-        "location",
-        "history",
-        "console",
-        "undefined",
-        "Math",
-        "JSON",
-        "Date",
-    }
-    | {
-        "Object",
-        "Array",
-        "String",
-        "Number",
-        "Promise",
-        "Symbol",
-        "Error",
-        "Map",
-        "Set",
-        "WeakMap",
-        "Reflect",
-    }
+    {*_WINDOW_NAMES, "document", "navigator", "location", "history", "console", "undefined", "Math", "JSON", "Date"}
+    | {"Object", "Array", "String", "Number", "Promise", "Symbol", "Error", "Map", "Set", "WeakMap", "Reflect"}
     | {"URL", "Request", "Blob", "Image", "Audio", "FontFace", "XMLHttpRequest", "WebSocket", "EventSource"}
     | {"fetch", "Worker", "SharedWorker", "WebTransport", "WebAssembly", "Function", "eval", "importScripts"}
     | {"setTimeout", "setInterval", "alert", "confirm", "prompt", "open", "encodeURI", "encodeURIComponent"}
@@ -57,13 +34,7 @@ _KNOWN_TEXTS = {
     "location.href": _PAGE + HOLE,
     "document.baseURI": _PAGE + HOLE,
 }
-_PASSES_ITS_ARGUMENT = (
-    "Object.freeze",
-    "Object.seal",
-    "Object.defineProperty",
-    "Array.from",
-    "Promise.resolve",
-)
+_PASSES_ITS_ARGUMENT = ("Object.freeze", "Object.seal", "Object.defineProperty", "Array.from", "Promise.resolve")
 _PASSES_ITS_ARGUMENT += ("Request", "Object.values", "Set")  # type: ignore[assignment]
 _SAME_TEXT = ("toString", "trim", "trimStart", "trimEnd", "valueOf", "normalize", "toLowerCase")
 _SAME_ITEMS = ("filter", "slice", "sort", "reverse", "flat", "toSorted")
@@ -127,9 +98,7 @@ def _new_url(evaluator: Evaluator, given: list[Node], frame: Frame | None) -> Va
             known_base = urls.scheme_of(base.text) and urls.target(base.text)
             absolute = urls.join(url.text, base.text if known_base else _PAGE)
             resolved = absolute and (known_base or urls.scheme_of(url.text))
-            joined.append(
-                (Value(Is.URL, absolute, url.node or base.node),) if absolute and resolved else UNKNOWN
-            )
+            joined.append((Value(Is.URL, absolute, url.node or base.node),) if absolute and resolved else UNKNOWN)
     return union(joined)
 
 
@@ -141,12 +110,7 @@ def method_result(evaluator: Evaluator, call: Node, target: Node, frame: Frame |
     given = arguments(call)
     if name in ("createElement", "createElementNS") and len(given) == 1 + name.endswith("NS"):
         return union(
-            [
-                [
-                    Value(Is.ELEMENT, tag.text.lower().strip(HOLE), call)
-                    for tag in evaluator.texts(given[-1], frame)
-                ]
-            ]
+            [[Value(Is.ELEMENT, tag.text.lower().strip(HOLE), call) for tag in evaluator.texts(given[-1], frame)]]
         )
     if name in _FINDS_ELEMENTS and given:
         return union(_found(evaluator, name, query.text) for query in evaluator.texts(given[0], frame))
@@ -194,15 +158,11 @@ def _method(evaluator: Evaluator, owner: Value, name: str, given: list[Node], fr
         items = owner.node.children if owner.kind is Is.ARRAY and owner.node else []
         if name == "join" and items and all(item.type != "spread_element" for item in items):
             separator = evaluator.value(given[0], frame) if given else text(",")
-            return concatenate(
-                [part for item in items for part in (separator, evaluator.value(item, owner.frame))][1:]
-            )
+            return concatenate([part for item in items for part in (separator, evaluator.value(item, owner.frame))][1:])
     return UNKNOWN
 
 
-def _replaced(
-    evaluator: Evaluator, subject: Value, method: str, given: list[Node], frame: Frame | None
-) -> Values:
+def _replaced(evaluator: Evaluator, subject: Value, method: str, given: list[Node], frame: Frame | None) -> Values:
     sought = unwrap(given[0])
     if sought.type == "regex":
         flags = sought["flags"].text
@@ -219,7 +179,5 @@ def _replaced(
     news = [HOLE if "$" in new.text else new.text for new in evaluator.texts(given[1], frame)]
     if len(subject.text) * (max(map(len, news)) + 1) > 100_000:
         return UNKNOWN
-    results = (
-        compiled.sub(new.encode().replace(b"\\", b"\\\\"), subject.text.encode(), count=count) for new in news
-    )
+    results = (compiled.sub(new.encode().replace(b"\\", b"\\\\"), subject.text.encode(), count=count) for new in news)
     return union(text(new.decode(errors="replace"), subject.node) for new in results)

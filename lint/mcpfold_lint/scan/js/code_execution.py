@@ -19,11 +19,7 @@ def catcher(node: Node) -> Node | None:
     for outer in ancestors(node):
         if outer.type in FUNCTIONS:
             break
-        if (
-            outer.parent.type == "try_statement"
-            and outer.parent["body"] is outer
-            and outer.parent.field("handler")
-        ):
+        if outer.parent.type == "try_statement" and outer.parent["body"] is outer and outer.parent.field("handler"):
             return outer.parent["handler"]
     return None
 
@@ -37,9 +33,7 @@ def _is_last_resort(node: Node) -> bool:
     for outer in ancestors(node):
         if outer.type in FUNCTIONS:
             break
-        if outer.type in _BRANCHES or (
-            outer.type == "binary_expression" and not outer["left"].contains(node)
-        ):
+        if outer.type in _BRANCHES or (outer.type == "binary_expression" and not outer["left"].contains(node)):
             return True
     return False
 
@@ -73,7 +67,5 @@ def timer(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
 
 def webassembly(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
     is_probe = name.endswith("Module") and _is_swallowed(call.node)
-    doubt = (
-        Doubt("the code catches the failure and carries on without it", Severity.NOTE) if is_probe else None
-    )
+    doubt = Doubt("the code catches the failure and carries on without it", Severity.NOTE) if is_probe else None
     yield Load(Kind.SCRIPT, WASM_EVAL, f"{name}()", call.node.span, doubt=doubt)

@@ -9,12 +9,8 @@ from .syntax import ASSIGNMENTS, inherited, literal, member_name, unwrap
 from .tree import Node
 
 _PRESENT = {
-    **dict.fromkeys(
-        ("window", "self", "globalThis", "document", "navigator", "JSON", "WebAssembly"), "object"
-    ),
-    **dict.fromkeys(
-        ("fetch", "JSON.parse", "Promise", "Symbol", "URL", "XMLHttpRequest", "Proxy"), "function"
-    ),
+    **dict.fromkeys(("window", "self", "globalThis", "document", "navigator", "JSON", "WebAssembly"), "object"),
+    **dict.fromkeys(("fetch", "JSON.parse", "Promise", "Symbol", "URL", "XMLHttpRequest", "Proxy"), "function"),
 }
 _ABSENT = ("process", "ActiveXObject", "XDomainRequest", "Deno", "Bun", "importScripts", "WorkerGlobalScope")
 _DEEPEST = 12
@@ -114,11 +110,7 @@ class Conditions:
             return value
         # A script that this scan cannot see may change a global.
         mentions = self.scopes.references(binding) if binding.scope else None
-        return (
-            value
-            if mentions and mentions.complete and not any(map(_is_target, mentions.nodes))
-            else UNDECIDED
-        )
+        return value if mentions and mentions.complete and not any(map(_is_target, mentions.nodes)) else UNDECIDED
 
     def is_dead(self, node: Node) -> bool:
         return inherited(node, self._dead, lambda inner: self._is_shut_off(inner) or None, False)

@@ -57,9 +57,7 @@ def _set_on(
     tags = {owner.text for owner in owners if owner.kind is Is.ELEMENT}
     named = sorted(tag for tag in tags if name in attributes.url_names(tag))
     for tag in named:
-        known = (
-            {**_other_attributes(evaluator, element), **others} if tag in ("link", "script", "input") else {}
-        )
+        known = {**_other_attributes(evaluator, element), **others} if tag in ("link", "script", "input") else {}
         yield from _attribute_loads(tag, name, known, evaluator.value(value), value)
     if tags - {""} or name in ("data", "ping"):
         return
@@ -76,9 +74,7 @@ def _set_on_some_element(name: str, values: Values, site: Node, doubt: Doubt | N
             if kind is Kind.STYLE:
                 yield from url_loads((value,), kind, "href set by script", site, doubt=doubt)
         elif name != "src":
-            yield from _attribute_loads(
-                "video" if name == "poster" else "img", name, {}, (value,), site, doubt
-            )
+            yield from _attribute_loads("video" if name == "poster" else "img", name, {}, (value,), site, doubt)
         elif kind or (urls.is_relative(value.text) and doubt is None):
             yield from url_loads((value,), kind or Kind.IMAGE, "src set by script", site, doubt=doubt)
         else:
@@ -104,9 +100,7 @@ def attribute_write(evaluator: Evaluator, member: Node) -> Iterator[Load]:
 
 
 def _literal_entries(evaluator: Evaluator, properties: Node) -> tuple[dict[str, Node], dict[str, str]]:
-    written = {
-        name.lower().replace("xlinkhref", "xlink:href"): value for name, value in entries(properties) if name
-    }
+    written = {name.lower().replace("xlinkhref", "xlink:href"): value for name, value in entries(properties) if name}
     return written, {name: evaluator.texts(written[name])[0].text for name in _DECIDING if name in written}
 
 
@@ -129,9 +123,7 @@ def element_factory(evaluator: Evaluator, tag_node: Node) -> Iterator[Load]:
         return
     written, others = _literal_entries(evaluator, given[1])
     spreads = [
-        value.children[0]
-        for name, value in entries(given[1])
-        if name is None and value.type == "spread_element"
+        value.children[0] for name, value in entries(given[1]) if name is None and value.type == "spread_element"
     ]
     for name in attributes.url_names(tag):
         if name in written:

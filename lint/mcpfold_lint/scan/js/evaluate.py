@@ -105,11 +105,7 @@ class Evaluator:
             return self._binary(node, frame)
         if kind == "ternary_expression":
             truth = self.conditions.truth(node["condition"])
-            branches = [
-                name
-                for name, when in (("consequence", True), ("alternative", False))
-                if truth in (None, when)
-            ]
+            branches = [name for name, when in (("consequence", True), ("alternative", False)) if truth in (None, when)]
             return union(self.value(node[name], frame) for name in branches)
         if kind == "assignment_expression":
             return self.value(node["right"], frame)
@@ -139,11 +135,7 @@ class Evaluator:
         if operator not in ("||", "??"):
             return UNKNOWN
         left = self.value(node["left"], frame)
-        kept = [
-            v
-            for v in left
-            if v.kind is not Is.NOTHING and (v.text or v.kind is not Is.TEXT or operator == "??")
-        ]
+        kept = [v for v in left if v.kind is not Is.NOTHING and (v.text or v.kind is not Is.TEXT or operator == "??")]
         settled = len(kept) == len(left) and all(v.kind in (Is.TEXT, *_ALWAYS_TRUTHY) for v in left)
         if settled or self.conditions.truth(node["left"]):
             return left

@@ -113,11 +113,7 @@ class Flow:
             return self._holders(node["name"], node, is_text)
         if node.type == "method_definition":
             name = key_name(node["name"])
-            return (
-                Mentions([parent.parent], True)
-                if name == "constructor"
-                else self._readers(name, node, is_text)
-            )
+            return Mentions([parent.parent], True) if name == "constructor" else self._readers(name, node, is_text)
         if _passes_through(node, is_text):
             return Mentions([parent], True)
         if parent.type == "class_heritage":
@@ -169,9 +165,7 @@ class Flow:
         if is_text:
             return Mentions(found.nodes, False)
         is_function = value.type in FUNCTIONS or value.type in CLASSES
-        wanted = {
-            v.node if is_function else v.text for v in self.evaluator.value(value) if v.kind is not Is.UNKNOWN
-        }
+        wanted = {v.node if is_function else v.text for v in self.evaluator.value(value) if v.kind is not Is.UNKNOWN}
         reads = [
             node
             for node in found.nodes
@@ -196,9 +190,7 @@ class Flow:
         return Mentions(uses, True)
 
     def _super_calls(self, subclass: Node) -> Iterator[Node]:
-        constructors = [
-            m for m in subclass["body"].children if m.field("name") and m["name"].text == "constructor"
-        ]
+        constructors = [m for m in subclass["body"].children if m.field("name") and m["name"].text == "constructor"]
         if not constructors:
             yield subclass
         for constructor in constructors:
@@ -218,23 +210,11 @@ def _passes_through(node: Node, is_text: bool) -> bool:
     if parent.type == "binary_expression":
         operator = parent.operator
         return (
-            operator in ("||", "??")
-            or (operator == "&&" and parent["right"] is node)
-            or (is_text and operator == "+")
+            operator in ("||", "??") or (operator == "&&" and parent["right"] is node) or (is_text and operator == "+")
         )
     return is_text and parent.type in ("template_substitution", "template_string", "array", "spread_element")
 
 
 def _is_dom_property(member: Node) -> bool:
-    names = (
-        "innerHTML",
-        "outerHTML",
-        "srcdoc",
-        "textContent",
-        "innerText",
-        "value",
-        "cssText",
-        "title",
-        "style",
-    )
+    names = ("innerHTML", "outerHTML", "srcdoc", "textContent", "innerText", "value", "cssText", "title", "style")
     return member_name(member) in names or member_name(member["object"]) == "style"

@@ -10,20 +10,14 @@ from .tree import Node
 # Each shape is sought in the function that holds the call. None: it never runs where eval is blocked.
 _EVAL_SHAPES: list[tuple[str, Doubt | None]] = [
     (r"(?s)^compile\(\)\s*\{.*=\s*Function\b.*\.content\b", None),
-    (
-        r"generated code failed to evaluate",
-        Doubt("zod runs this only when asked to compile a schema", Severity.NOTE),
-    ),
+    (r"generated code failed to evaluate", Doubt("zod runs this only when asked to compile a schema", Severity.NOTE)),
     (r"(?s)\.scopeRefs\(.*\.self\b", Doubt("ajv runs this only when a schema is compiled")),
     (r"__p \+= '|print\(\) \{ __p", Doubt("lodash and underscore run this only when a template is compiled")),
     (r"""regeneratorRuntime = r""", None),
     (r"""["'`]quire["'`]\.replace""", None),
     (r"""(?s)typeof \w+\s*!==?\s*["'`]function["'`].{0,20}new Function\(["'`]{2}\s*\+""", None),
     (r"""["'`]return function \(["'`].{0,80}binder\.apply""", None),
-    (
-        r"""["'`]return \{["'`]\s*\+.{0,120}JSON\.stringify""",
-        Doubt("d3-dsv runs this only when it parses a table"),
-    ),
+    (r"""["'`]return \{["'`]\s*\+.{0,120}JSON\.stringify""", Doubt("d3-dsv runs this only when it parses a table")),
 ]
 _UI5_FONT = Doubt("UI5 loads its font only if setDefaultFontLoading(false) is not called", likely=False)
 # The package and folder in the URL, the doubt, and text that the script must hold for it to apply.

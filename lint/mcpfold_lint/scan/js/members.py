@@ -41,9 +41,7 @@ def _read(evaluator: Evaluator, owner: Value, name: str) -> Values:
     declared = _declared(evaluator, owner, name)
     if declared and all(value.kind is Is.FUNCTION for value in declared):
         return declared
-    return union([declared, _assigned(evaluator, owner, name)]) or (
-        NOTHING if _is_options(owner) else UNKNOWN
-    )
+    return union([declared, _assigned(evaluator, owner, name)]) or (NOTHING if _is_options(owner) else UNKNOWN)
 
 
 def _is_options(owner: Value) -> bool:
@@ -104,8 +102,7 @@ def is_same(evaluator: Evaluator, candidates: Values, owner: Value) -> bool:
         if candidate.node is owner.node:
             return True
         if owner.kind is Is.INSTANCE and (
-            candidate.node in lineage(evaluator, owner.node)
-            or owner.node in lineage(evaluator, candidate.node)
+            candidate.node in lineage(evaluator, owner.node) or owner.node in lineage(evaluator, candidate.node)
         ):
             return True
     return False

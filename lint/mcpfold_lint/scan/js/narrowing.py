@@ -22,9 +22,7 @@ def _guards(node: Node, outside: Node | None = None) -> Iterator[tuple[Node, boo
             return
         if parent.type in ("if_statement", "ternary_expression") and node is not parent["condition"]:
             yield parent["condition"], node is parent["consequence"]
-        elif (
-            parent.type == "binary_expression" and parent.operator in ("&&", "||") and node is parent["right"]
-        ):
+        elif parent.type == "binary_expression" and parent.operator in ("&&", "||") and node is parent["right"]:
             yield parent["left"], parent.operator == "&&"
         node = parent
 
@@ -42,18 +40,12 @@ def _outcome(test: Node, name: str, value: Value) -> bool | None:
     method, subject, given = member_name(callee(test)), callee(test)["object"], arguments(test)[0]
     answer = None
     if method == "startsWith" and subject.text == name and (prefix := literal(given)) is not None:
-        answer = (
-            None
-            if hole and len(known) < len(prefix) and prefix.startswith(known)
-            else known.startswith(prefix)
-        )
+        answer = None if hole and len(known) < len(prefix) and prefix.startswith(known) else known.startswith(prefix)
     elif method == "includes" and subject.text == name and (part := literal(given)) is not None:
         answer = True if part in known else None if hole else False
     elif method == "test" and subject.type == "regex" and given.text == name and known:
         try:
-            regex = search.pattern(
-                b"(?i)" * ("i" in subject["flags"].text) + subject["pattern"].text.encode()
-            )
+            regex = search.pattern(b"(?i)" * ("i" in subject["flags"].text) + subject["pattern"].text.encode())
         except ValueError:
             return None
         answer = bool(regex.search(known.encode())) or (None if hole and "^" not in subject.text else False)

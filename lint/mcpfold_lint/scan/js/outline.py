@@ -10,19 +10,7 @@ from ...source import Source
 
 _SMALLEST_BLOCK = 120
 _REGEX_LITERAL = rb"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
-_BEFORE_REGEX = (
-    b"return",
-    b"typeof",
-    b"case",
-    b"else",
-    b"in",
-    b"of",
-    b"void",
-    b"throw",
-    b"await",
-    b"yield",
-    b"do",
-)
+_BEFORE_REGEX = (b"return", b"typeof", b"case", b"else", b"in", b"of", b"void", b"throw", b"await", b"yield", b"do")
 
 
 class Block(NamedTuple):
@@ -77,9 +65,7 @@ def outline(source: Source) -> Block | None:
             opened.append((position - 1, children))
             children = []
             if len(opened) > limits.BRACKET_DEPTH:
-                limits.enforce(
-                    len(opened), limits.BRACKET_DEPTH, "script nesting", source.span(position - 1, position)
-                )
+                limits.enforce(len(opened), limits.BRACKET_DEPTH, "script nesting", source.span(position - 1, position))
         elif mark == b"/":
             position = _after_slash(data, position - 1, regex)
         elif mark == b"}" and opened and opened[-1][0] >= 0:

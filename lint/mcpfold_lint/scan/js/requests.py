@@ -98,9 +98,7 @@ def module_import(evaluator: Evaluator, keyword: Node) -> Iterator[Load]:
         source, attributes, via = given[0] if given else None, given[1:2], "import()"
     else:
         source = keyword.field("source") if keyword.type in ("import_statement", "export_statement") else None
-        attributes = (
-            [child for child in keyword.children if child.type == "import_attribute"] if source else []
-        )
+        attributes = [child for child in keyword.children if child.type == "import_attribute"] if source else []
         via = "import"
     if source:
         written = "".join(attribute.text for attribute in attributes)

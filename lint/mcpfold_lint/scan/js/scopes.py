@@ -67,20 +67,13 @@ def _declarations(statements: Iterable[Node], hoisting: bool) -> Iterator[Node]:
     pending = [(statement, True) for statement in statements]
     while pending:
         node, direct = pending.pop()
-        if node.type == ("variable_declaration" if hoisting else "") or (
-            node.type == "lexical_declaration" and direct
-        ):
+        if node.type == ("variable_declaration" if hoisting else "") or (node.type == "lexical_declaration" and direct):
             for declarator in node.children:
                 yield from declared_names(declarator["name"])
         elif node.type in _NAMED_DECLARATIONS and direct:
             yield node["name"]
         elif node.type == "import_statement":
-            yield from (
-                name
-                for part in node.children
-                if part.type == "import_clause"
-                for name in declared_names(part)
-            )
+            yield from (name for part in node.children if part.type == "import_clause" for name in declared_names(part))
         elif node.type in ("export_statement", "switch_case", "switch_default"):
             pending += [(child, direct) for child in node.children]
         elif hoisting and node.type in _HOLDS_STATEMENTS:
@@ -148,9 +141,7 @@ class Scopes:
 
     def binding(self, identifier: Node) -> Binding:
         name, passed = identifier.text, []
-        named = (
-            identifier.parent.type in _NAMED_DECLARATIONS and identifier.parent.field("name") is identifier
-        )
+        named = identifier.parent.type in _NAMED_DECLARATIONS and identifier.parent.field("name") is identifier
         scope = self._scope_around(identifier.parent if named else identifier)
         while (found := self._bindings.get((scope, name))) is None:
             passed.append((scope, name))
@@ -165,9 +156,7 @@ class Scopes:
         self._bindings.update(dict.fromkeys(passed, found))
         return found
 
-    def _find(
-        self, name: str, within: Node | None, followed_by: re.Pattern[bytes], dotted: bool | None
-    ) -> Mentions:
+    def _find(self, name: str, within: Node | None, followed_by: re.Pattern[bytes], dotted: bool | None) -> Mentions:
         """Nodes that spell `name`. Past the allowance, only those with a URL in sight are followed."""
         nodes, complete = [], True
         for script in [within.script] if within else self.scripts:
@@ -176,12 +165,9 @@ class Scopes:
             offsets = (
                 at
                 for at in occurrences(data, name, start, end)
-                if followed_by.match(data, at + len(name.encode()))
-                and dotted in (None, _is_property(data, at))
+                if followed_by.match(data, at + len(name.encode())) and dotted in (None, _is_property(data, at))
             )
-            allowance = (
-                _MENTIONS_IN_BIG if script.is_big and end - start > _SMALL_SCOPE else _MENTIONS_IN_SMALL
-            )
+            allowance = _MENTIONS_IN_BIG if script.is_big and end - start > _SMALL_SCOPE else _MENTIONS_IN_SMALL
             chosen = list(islice(offsets, _MENTIONS_IN_SMALL + 1))
             if len(chosen) > allowance:
                 complete = False
@@ -210,9 +196,7 @@ class Scopes:
         if key not in self._mentions:
             found = self._find(name, within, followed_by, True)
             keys = (node.parent if node.type == "string_fragment" else node for node in found.nodes)
-            members = [
-                key.parent for key in keys if key.parent.type in MEMBERS and key.parent["object"] is not key
-            ]
+            members = [key.parent for key in keys if key.parent.type in MEMBERS and key.parent["object"] is not key]
             self._mentions[key] = Mentions(members, found.complete)
         return self._mentions[key]
 

@@ -152,9 +152,7 @@ class _Scan:
                     yield Load(Kind.CONNECT, HOLE, "fetch, passed on as a value,", node.span)
 
 
-def scan(
-    scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner
-) -> list[tuple[Script, Found]]:
+def scan(scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner) -> list[tuple[Script, Found]]:
     """What the scripts of one page load and use. They are read together, since they share globals."""
     while True:
         reader = _Scan(scripts, document, scan_markup)

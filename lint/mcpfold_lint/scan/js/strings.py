@@ -40,9 +40,7 @@ _BY_PROPERTY = {
 }
 _BY_CALLEE = {
     **dict.fromkeys(("write", "writeln", "createContextualFragment"), Fate.DOCUMENT),
-    **dict.fromkeys(
-        ("insertAdjacentHTML", "setHTMLUnsafe", "insertRule", "replaceSync", "setProperty"), Fate.LIVE
-    ),
+    **dict.fromkeys(("insertAdjacentHTML", "setHTMLUnsafe", "insertRule", "replaceSync", "setProperty"), Fate.LIVE),
     **dict.fromkeys(("html", "svg", "css", "setAttribute"), Fate.LIVE),
     **dict.fromkeys(("log", "warn", "error", "info", "debug", "Error", "TypeError", "writeText"), Fate.INERT),
     **dict.fromkeys(("includes", "startsWith", "endsWith", "indexOf", "split", "RegExp", "Blob"), Fate.INERT),
@@ -88,12 +86,7 @@ def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
         if name == "createTextNode":
             return Fate.INERT if is_markup else Fate.LIVE
         return _BY_CALLEE.get(name, Fate.UNKNOWN)
-    is_tested = parent.type in (
-        "binary_expression",
-        "unary_expression",
-        "if_statement",
-        "expression_statement",
-    )
+    is_tested = parent.type in ("binary_expression", "unary_expression", "if_statement", "expression_statement")
     return Fate.INERT if is_tested or member_name(parent) == "length" else Fate.UNKNOWN
 
 
@@ -145,6 +138,4 @@ def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner)
             yield found._replace(doubt=known or found.doubt)
         elif isinstance(found, Load):
             is_url = "/" in found.url or "." in found.url
-            yield found._replace(
-                doubt=known or (_UNTRACED if is_url else _UNTRACED._replace(severity=Severity.NOTE))
-            )
+            yield found._replace(doubt=known or (_UNTRACED if is_url else _UNTRACED._replace(severity=Severity.NOTE)))

@@ -71,9 +71,7 @@ def member_name(node: Node) -> str | None:
 
 def unwrap(node: Node) -> Node:
     """The expression that gives a parenthesis, a sequence or an await its value."""
-    while (
-        node.type in ("parenthesized_expression", "sequence_expression", "await_expression") and node.children
-    ):
+    while node.type in ("parenthesized_expression", "sequence_expression", "await_expression") and node.children:
         node = node.children[-1]
     return node
 

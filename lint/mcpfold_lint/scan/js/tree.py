@@ -21,6 +21,7 @@ from .outline import Block, outline
 T = TypeVar("T")
 PARSED_WHOLE_BELOW = 20_000
 _BIG_ABOVE = 100_000
+_FEW_CHILDREN = 32
 # What makes the inside of each kind of block a program of its own.
 _WRAPPERS = {
     "class_body": (b"(class{", b"})"),
@@ -71,9 +72,7 @@ class Piece:
     def root(self) -> tree_sitter.Node:
         """The parsed node that stands for the holder."""
         prefix, suffix = _WRAPPERS.get(self.holder.type, (b"", b""))
-        self._local_starts = list(
-            accumulate((end - start for start, end in self._ranges[:-1]), initial=len(prefix))
-        )
+        self._local_starts = list(accumulate((end - start for start, end in self._ranges[:-1]), initial=len(prefix)))
         self._real_starts = [start for start, _ in self._ranges]
         self.emptied = {block.start: block for block in self.blocks}
         self.nodes: dict[int, Node] = {}
@@ -190,15 +189,17 @@ class Node:
             if not self.block.start < offset < self.block.end - 1:
                 return None
             piece: Piece | None = self.piece_at(offset)
-            raw = piece and piece.root
+            raw = piece.root if piece else None
         else:
             piece, raw = self.piece, self.raw
         if piece is None or raw is None:
             return None
         local = piece.local(offset)
-        leaf = raw.named_descendant_for_byte_range(local, local + 1) if raw.child_count > 32 else None
-        child = raw.child_with_descendant(leaf) if leaf and leaf != raw else None
-        if raw.child_count <= 32:
+        # Listing children is linear in their number, and finding the leaf is linear in its depth.
+        if raw.child_count > _FEW_CHILDREN:
+            leaf = raw.named_descendant_for_byte_range(local, local + 1)
+            child = raw.child_with_descendant(leaf) if leaf and leaf != raw else None
+        else:
             child = next((part for part in raw.named_children if part.end_byte > local), None)
         return piece.wrap(child, self) if child and child.start_byte <= local else None
 
@@ -218,9 +219,7 @@ class Node:
 class Script:
     """One script of a page. `url` is where it was served from, if it had an address of its own."""
 
-    def __init__(
-        self, source: Source, is_module: bool = False, url: str = "", in_worker: bool = False
-    ) -> None:
+    def __init__(self, source: Source, is_module: bool = False, url: str = "", in_worker: bool = False) -> None:
         self.source = source
         self.data = source.data
         self.is_module = is_module

@@ -82,9 +82,7 @@ def as_text(values: Values) -> Values:
     """Each alternative as a string. Null and undefined count only when there is nothing else."""
     present = [value for value in values if value.kind is not Is.NOTHING] or UNKNOWN
     spelled = (Is.TEXT, Is.URL, Is.SCALAR)
-    return union(
-        [[Value(Is.TEXT, v.text, v.node) if v.kind in spelled else Value(Is.TEXT, HOLE) for v in present]]
-    )
+    return union([[Value(Is.TEXT, v.text, v.node) if v.kind in spelled else Value(Is.TEXT, HOLE) for v in present]])
 
 
 def concatenate(parts: Iterable[Values]) -> Values:

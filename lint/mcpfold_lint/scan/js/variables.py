@@ -8,16 +8,7 @@ from ... import urls
 from ...loads import HOLE
 from . import builtins, members, narrowing
 from .scopes import WRITTEN, Binding
-from .syntax import (
-    ASSIGNMENTS,
-    CLASSES,
-    FUNCTIONS,
-    ancestors,
-    enclosing_function,
-    key_name,
-    member_name,
-    parameters,
-)
+from .syntax import ASSIGNMENTS, CLASSES, FUNCTIONS, ancestors, enclosing_function, key_name, member_name, parameters
 from .tree import Node
 from .values import NOTHING, UNKNOWN, Frame, Is, Value, Values, text, union
 
@@ -60,16 +51,13 @@ def read_global(evaluator: Evaluator, name: str) -> Values:
 
 def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, frame: Frame | None) -> Values:
     is_constant = any(
-        name.parent.type == "variable_declarator"
-        and name.script.data.startswith(b"const", name.parent.parent.start)
+        name.parent.type == "variable_declarator" and name.script.data.startswith(b"const", name.parent.parent.start)
         for name in binding.declarations
     )
     writes, complete = list(binding.declarations), True
     if not is_constant:
         mentions, complete = evaluator.scopes.references(binding, WRITTEN)
-        assigned = (
-            node for node in mentions if node.parent.type in ASSIGNMENTS and node.parent["left"] is node
-        )
+        assigned = (node for node in mentions if node.parent.type in ASSIGNMENTS and node.parent["left"] is node)
         writes += [node for node in assigned if not evaluator.conditions.is_dead(node)]
     if use and len(writes) > 1:
         writes = _reaching(writes, use) if len(writes) < 200 else writes[:1]
@@ -78,12 +66,7 @@ def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, fr
     for target in writes:
         values = _bound(evaluator, target, frame)
         for later in writes if use and len(writes) < 8 else ():
-            if (
-                use
-                and later.script is use.script
-                and target.start < later.start
-                and later.parent.end <= use.start
-            ):
+            if use and later.script is use.script and target.start < later.start and later.parent.end <= use.start:
                 values = narrowing.past_rewrite(later, use, values)
         groups.append(values)
     return union(groups)
@@ -92,9 +75,7 @@ def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, fr
 def _reaching(writes: list[Node], use: Node) -> list[Node]:
     """Drops the writes that a later one always replaces, and those that come only after the use."""
     writes = [write for write in writes if write is not use]
-    before = [
-        w for w in writes if w.script is use.script and w.parent.end <= use.start and _always_precedes(w, use)
-    ]
+    before = [w for w in writes if w.script is use.script and w.parent.end <= use.start and _always_precedes(w, use)]
     if not before:
         return writes
     last = max(before, key=lambda write: write.start)
@@ -131,9 +112,7 @@ def _bound(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
         return evaluator.value(initial, frame) if initial else NOTHING
     if parent.type in ASSIGNMENTS:
         return evaluator.value(parent if parent.operator == "+=" else parent["right"], frame)
-    if parent.type == "formal_parameters" or (
-        parent.type == "arrow_function" and parent["parameter"] is target
-    ):
+    if parent.type == "formal_parameters" or (parent.type == "arrow_function" and parent["parameter"] is target):
         function = parent if parent.type == "arrow_function" else parent.parent
         return _argument(evaluator, function, parameters(function).index(target), frame)
     if parent.type in FUNCTIONS or parent.type in CLASSES:
@@ -149,9 +128,9 @@ def _bound(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
     if parent.type == "pair_pattern":
         name = key_name(parent["key"])
         return members.read(evaluator, _bound(evaluator, parent.parent, frame), name) if name else UNKNOWN
-    if parent.type == "array_pattern" and b",," not in target.script.data[
-        parent.start : target.start
-    ].replace(b"[", b","):
+    if parent.type == "array_pattern" and b",," not in target.script.data[parent.start : target.start].replace(
+        b"[", b","
+    ):
         return members.read(evaluator, _bound(evaluator, parent, frame), str(parent.children.index(target)))
     return _destructured(evaluator, target, target, frame) if parent.type == "object_pattern" else UNKNOWN
 
@@ -168,26 +147,20 @@ def _argument(evaluator: Evaluator, function: Node, index: int, frame: Frame | N
     if frame:
         if frame.arguments is None:
             return UNKNOWN
-        return (
-            evaluator.value(frame.arguments[index], frame.caller) if index < len(frame.arguments) else NOTHING
-        )
+        return evaluator.value(frame.arguments[index], frame.caller) if index < len(frame.arguments) else NOTHING
     if evaluator.callers_followed >= (_CALLERS_IN_BIG if function.script.is_big else _CALLERS_IN_SMALL):
         return UNKNOWN
     evaluator.callers_followed += 1
     try:
         calls, complete = evaluator.flow.calls_of(function)
-        return union(
-            [*(call.argument(evaluator, index) for call in calls), () if calls and complete else UNKNOWN]
-        )
+        return union([*(call.argument(evaluator, index) for call in calls), () if calls and complete else UNKNOWN])
     finally:
         evaluator.callers_followed -= 1
 
 
 def _after_url_setters(evaluator: Evaluator, binding: Binding, values: Values) -> Values:
     uses = (node.parent for node in evaluator.scopes.references(binding).nodes)
-    changed = {
-        member_name(use) for use in uses if use.parent.type in ASSIGNMENTS and use.parent["left"] is use
-    }
+    changed = {member_name(use) for use in uses if use.parent.type in ASSIGNMENTS and use.parent["left"] is use}
     if changed & {"href", "protocol", "host", "hostname", "port"}:
         return UNKNOWN
     if "pathname" in changed:

@@ -1,0 +1,77 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import Project, needs
+from witness import Witness
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
+    """Each test has its own working folder and cache, and finds this environment's programs first."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MCPFOLD_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    for name in ("FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def chromium_path():
+    from mcpfold import ToolError
+    from mcpfold.browser.verify import find_browser
+
+    try:
+        return find_browser(os.environ.get("MCPFOLD_BROWSER"))
+    except ToolError:
+        needs("Chromium or Chrome on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser(chromium_path):
+    from playwright.sync_api import sync_playwright
+
+    from mcpfold.browser.verify import browser_flags
+
+    flags = [flag.replace("~NOTFOUND", "~NOTFOUND, EXCLUDE 127.0.0.1") for flag in browser_flags(offline=True)]
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium_path, args=flags)
+
+
+@pytest.fixture
+def witness(browser):
+    return Witness(browser)
+
+
+@pytest.fixture(scope="session")
+def packages():
+    """The folder of the npm packages that `make test` installs from tests/package.json."""
+    folder = Path(__file__).with_name("node_modules")
+    if not folder.is_dir():
+        needs("the npm packages of tests/package.json, which `make test` installs")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """A git repository of the working tree, as a user would clone it."""
+    source, clone = Path(__file__).parents[1], tmp_path_factory.mktemp("repository")
+    listed = subprocess.check_output(["git", "ls-files", "-zco", "--exclude-standard"], cwd=source).decode()
+    for name in filter(None, listed.split("\0")):
+        if (source / name).is_file() and not name.startswith("fixtures/"):
+            (clone / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source / name, clone / name)
+    Project(clone).commit_all()
+    return clone
