@@ -1,9 +1,9 @@
 """A folded page gives, in the sandbox, the `testResult` that its folder gives on a web server."""
 
 import pytest
-from support import FIXTURES, FONT, blocked, module, page, png
 
 import mcpfold
+from support import FIXTURES, FONT, blocked, module, page, png
 
 WIDTH = "const width = url => new Promise(done => { const i = new Image; i.onload = i.onerror = () => done(i.naturalWidth); i.src = url; });"
 BACKGROUND = WIDTH + "const background = e => width(getComputedStyle(e).backgroundImage.slice(5, -2));"
@@ -13,7 +13,11 @@ LOG = "<script>window.log = []</script>"
 
 
 def app(code, body="", head="", **files):
-    return {"index.html": module(body=body, head=head), "main.js": code, **{name.replace("__", "/").replace("_", "."): data for name, data in files.items()}}
+    return {
+        "index.html": module(body=body, head=head),
+        "main.js": code,
+        **{name.replace("__", "/").replace("_", "."): data for name, data in files.items()},
+    }
 
 
 CASES = {
@@ -69,6 +73,9 @@ CASES = {
     "legacy-script-charset": {"index.html": page("<script charset=windows-1252 src=a.js></script>"), "a.js": "window.testResult = 'é'".encode("cp1252")},
     "html-comment-tokens-in-classic-script": {"index.html": page("<script src=a.js></script>"), "a.js": "<!-- hide <script>\nvar n = 3, r = /(?<!--)<script/; window.testResult = [n-->0, r.source, 'a\0b']\n--> done"},
     "declarative-shadow-root": app(f"{PAUSE} const i = box.shadowRoot.querySelector('img'); window.testResult = [i.naturalWidth, getComputedStyle(i).marginTop]", "<div id=box><template shadowrootmode=open><link rel=stylesheet href=x.css><img src=a.png></template></div>", x_css="img{margin:2px}", a_png=png(11)),
+    "lazy-image-attribute": app("i.src = i.dataset.src; await i.decode(); window.testResult = i.naturalWidth", "<img id=i data-src='img/a.png'>", img__a_png=png(13)),
+    "image-named-in-fetched-json": app(WIDTH + "window.testResult = await width((await (await fetch('d.json')).json()).photo)", d_json='{"photo": "img\\/a.png"}', img__a_png=png(14)),
+    "same-name-beside-page-and-module": {"index.html": module("js/m.js"), "js/m.js": WIDTH + "const all = JSON.parse('[]'); all.push(new URL('./a.png', import.meta.url), new URL(`./i/${document.title || 'b'}.png`, import.meta.url)); window.testResult = [await width(all.pop()), await width(all.pop())]", "a.png": png(2), "js/a.png": png(15), "js/i/b.png": png(16)},
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 
@@ -105,7 +112,9 @@ def test_workers_and_wasm_need_hosts_that_allow_them(name, project, witness):
     project.write(WORKERS[name])
     with pytest.raises(mcpfold.CheckFailed) as failure:
         project.build()
-    assert blocked(failure.value.report) == {("script-src", "wasm-eval") if name == "wasm" else ("worker-src", "blob")} | ({("script-src", "blob")} if name == "classic" else set())
+    assert blocked(failure.value.report) == {
+        ("script-src", "wasm-eval") if name == "wasm" else ("worker-src", "blob")
+    } | ({("script-src", "blob")} if name == "classic" else set())
     unchecked = project.build(check=False)
     assert blocked(mcpfold.check_html(unchecked.html)) == blocked(failure.value.report)
     bundle = project.build(hosts=["claude", "chatgpt"])

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from support import FIXTURES, blocked, check, page
 
 A, B = "https://a.example.test", "https://b.example.test"

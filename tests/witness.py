@@ -11,7 +11,13 @@ from mcpfold_lint.policy.host import built_in
 
 ORIGIN = "https://page.test"
 RECORD = "addEventListener('securitypolicyviolation', e => console.info('blocked', e.effectiveDirective, e.blockedURI), true)"
-DIRECTIVES = {"script": "script-src", "stylesheet": "style-src", "image": "img-src", "font": "font-src", "media": "media-src"}
+DIRECTIVES = {
+    "script": "script-src",
+    "stylesheet": "style-src",
+    "image": "img-src",
+    "font": "font-src",
+    "media": "media-src",
+}
 
 
 @dataclass
@@ -56,7 +62,9 @@ class Witness:
             if message.text.startswith("blocked "):
                 _, directive, url = message.text.split(" ", 2)
                 what = "/".join(url.split("/")[:3]) if "//" in url else url
-                outcome.blocked.add((directive.removesuffix("-elem").removesuffix("-attr"), "self" if what == ORIGIN else what))
+                outcome.blocked.add(
+                    (directive.removesuffix("-elem").removesuffix("-attr"), "self" if what == ORIGIN else what)
+                )
 
         with self.browser.new_context() as context:
             context.route("**/*", serve)

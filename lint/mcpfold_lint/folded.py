@@ -97,4 +97,6 @@ class Embedded:
         if not is_here or load.kind in (Kind.FRAME, Kind.OBJECT, Kind.BASE):
             return load
         shown_as = "blob:" if in_worker and load.kind is Kind.SCRIPT else _SHOWN_AS.get(load.kind)
-        return load._replace(url=shown_as) if shown_as else None
+        is_sprite = load.kind is Kind.IMAGE and Trait.SAME_ORIGIN in load.traits
+        # A worker is linked into a classic script.
+        return load._replace(url=shown_as, traits=load.traits - {Trait.MODULE}) if shown_as and not is_sprite else None

@@ -9,6 +9,7 @@ import re2
 
 NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(0x80, 0x100)))
 _WORTH_COMPILING = 20_000
+_PLAIN_NAME = re.compile(rb"[\w$]+")
 
 
 @lru_cache(maxsize=512)
@@ -29,18 +30,22 @@ def stands_alone(data: bytes, start: int, end: int) -> bool:
     return not joins_left and not (end < len(data) and data[end - 1] in NAME_BYTES and data[end] in NAME_BYTES)
 
 
-def occurrences(data: bytes, name: str, start: int = 0, end: int | None = None) -> Iterator[int]:
-    """Where `name` stands as a whole word."""
+def occurrences(
+    data: bytes, name: str, start: int = 0, end: int | None = None, followed_by: bytes = b""
+) -> Iterator[int]:
+    """Where `name` stands as a whole word, before text that matches a pattern."""
     word = name.encode(errors="replace")
     end = len(data) if end is None else end
-    if end - start > _WORTH_COMPILING and word.isalnum():
-        # A leading \b would cost RE2 its fast skip to the first letter, so only short names get one.
-        regex = pattern(rb"\b" * (len(word) < 3) + word + rb"\b")
+    if end - start > _WORTH_COMPILING and _PLAIN_NAME.fullmatch(word):
+        # A leading \b costs RE2 its fast skip to the first letter, which pays unless the name is everywhere.
+        boundary = rb"\b" if len(word) < 3 and word.islower() and word[0] != ord("$") else b""
+        regex = pattern(boundary + re.escape(word) + (b"(?:%b)" % followed_by if followed_by else rb"(?:\W|$)"))
         found = (match.start() for match in regex.finditer(data, start, end))
         yield from (at for at in found if stands_alone(data, at, at + len(word)))
         return
     at = data.find(word, start, end)
     while word and at >= 0:
-        if stands_alone(data, at, at + len(word)):
+        after = at + len(word)
+        if stands_alone(data, at, after) and (not followed_by or re.compile(followed_by).match(data, after)):
             yield at
-        at = data.find(word, at + len(word), end)
+        at = data.find(word, after, end)

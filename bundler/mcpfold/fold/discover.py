@@ -24,7 +24,10 @@ _PRIVATE = re.compile(
 _NEVER_BY_NAME = re.compile(r"(?i)/\.|\.(pem|key|p12|pfx|jks|env)$|/id_(rsa|ed25519)$")
 _HASHED = re.compile(r"(?:^|[/.-])(?=[\w-]{0,7}[A-Z0-9])(?:[\w-]{8}|[0-9a-f]{16,32})\.\w+$")
 _PASSIVE_TYPES = ("image/", "font/", "audio/", "video/", "model/", "text/vtt")
-_NAME_END = rf"""(?i)\.(?:{"|".join(MEDIA_TYPES)})["'`?#) ]""".encode()
+_NAME_END = rf"""\.(?i:{"|".join(MEDIA_TYPES)})["'`?#) \\]""".encode()
+_NAME_START = re.compile(rb"""["'`}\\\n<>=,;]|url\(""")
+_JOINED = re.compile(rb"""(\+|\.concat\(.*,)\s*["'`]$""")
+_IN_NEW_URL = re.compile(rb"""new URL\(\s*["'`]$""")
 _LOADING_WORD = re.compile(r"(?i)get|load|fetch|json|csv|tsv|text|xml|request|ajax|url|src|path")
 _CHUNK_GLOBAL = rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*"
 _CHUNK_HEAD = re.compile(
@@ -54,6 +57,15 @@ def _fits(key: str, kind: Kind | None) -> bool:
     if kind in (Kind.SCRIPT, Kind.WORKER):
         return own is Kind.SCRIPT or extension(url_of(key)) in ("ts", "tsx", "jsx")
     return is_passive(key) if kind is None else own is kind
+
+
+def _file_names(data: bytes) -> Iterator[tuple[str, bytes, int]]:
+    """Each text that ends as a file name does, with what precedes it and the offset of its last letter."""
+    for match in search.pattern(_NAME_END).finditer(data):
+        end = match.end() - 1
+        window = data[max(0, end - 300) : end].replace(b"\\/", b"/")
+        name = _NAME_START.split(window)[-1]
+        yield name.decode(errors="replace").strip(), window[: len(window) - len(name)][-24:], end - 1
 
 
 class Discovery:
@@ -107,24 +119,29 @@ class Discovery:
         """Files that a script names, where the scanner cannot follow the name to its load."""
         return script.read(lambda: list(self._from_literals(script, Evaluator([script], document), bases)))
 
+    def _existing(self, written: str, folders: list[str]) -> str | None:
+        """The first local file that a name can mean."""
+        candidates = (urls.join(written, folder) or "" for folder in folders if urls.is_relative(written))
+        keys = (key_of(url) for url in candidates if url.startswith(urls.OWN_ORIGIN))
+        return next((url_of(key) for key in keys if self.site.locate(key) and not _PRIVATE.search(key)), None)
+
     def _from_literals(self, script: Script, evaluator: Evaluator, bases: list[str]) -> Iterator[Wanted]:
-        data, folders = script.data, list(dict.fromkeys([self.base, urls.OWN_ORIGIN + "/", *bases]))
-        reason = f"named in {script.source.path}"
-        for match in search.pattern(_NAME_END).finditer(data):
-            end = match.end() - 1
-            name = re.split(rb"""["'`}\\\n<>=,;]|url\(""", data[max(0, end - 300) : end])[-1]
-            before = data[max(0, end - len(name) - 8) : end - len(name)]
-            if before.endswith(b"}") or re.search(rb"""(\+|\.concat\(.*,)\s*["'`]$""", before):
-                yield from self._from_computed(script, evaluator, end - 1, folders)
-            written = name.decode(errors="replace").strip()
-            if not urls.is_relative(written):
-                continue
-            candidates = (urls.join(written, folder) for folder in folders)
-            url = next(
-                (url for url in candidates if url and not urls.is_web(url) and self.site.locate(key_of(url))), None
-            )
-            if url and not _PRIVATE.search(key_of(url)) and self._is_reference(script.node_at(end - 1), key_of(url)):
-                yield Wanted(url, None, reason)
+        folders = list(dict.fromkeys([self.base, urls.OWN_ORIGIN + "/", *bases]))
+        for name, before, last in _file_names(script.data):
+            is_joined = before.endswith(b"}") or _JOINED.search(before)
+            is_expression = _IN_NEW_URL.search(before) or (is_joined and is_passive(name))
+            found = list(self._from_expression(script.node_at(last), evaluator)) if is_expression else []
+            yield from found
+            url = None if found else self._existing(name, folders)
+            if url and self._is_reference(script.node_at(last), key_of(url)):
+                yield Wanted(url, None, f"named in {script.source.path}")
+
+    def from_data(self, data: bytes, label: str, bases: list[str]) -> Iterator[Wanted]:
+        """Media that JSON, a text template or a `data-` attribute names, for a script to load."""
+        for name, _, _ in _file_names(data):
+            is_model_part = label.endswith(".gltf") and name.endswith(".bin")
+            if (is_passive(name) or is_model_part) and (url := self._existing(name, [self.base, *bases])):
+                yield Wanted(url, None, f"named in {label}")
 
     @staticmethod
     def _is_reference(node: Node, key: str) -> bool:
@@ -140,30 +157,37 @@ class Discovery:
             callee_name(holder.parent)
             if holder.type == "arguments"
             else key_name(holder["key"])
-            if holder.type == "pair"
+            if holder.field("value") is string and holder.type == "pair"
             else ""
         )
         return kind is not Kind.SCRIPT and extension(key) != "html" and bool(_LOADING_WORD.search(word or ""))
 
-    def _from_computed(self, script: Script, evaluator: Evaluator, offset: int, folders: list[str]) -> Iterator[Wanted]:
-        if not is_passive("/" + script.data[max(0, offset - 6) : offset + 1].decode(errors="replace")):
-            return
-        expression = strings.whole_string(script.node_at(offset))
+    def _from_expression(self, node: Node, evaluator: Evaluator) -> Iterator[Wanted]:
+        expression = strings.whole_string(node)
+        call = expression and expression.parent.parent
+        is_url = bool(call and call.type == "new_expression" and callee_name(call) == "URL")
         evaluator.start_site()
-        for value in evaluator.texts(expression) if expression else ():
+        values = evaluator.texts(call) if call and is_url else ()
+        if expression and not is_url:
+            values = evaluator.texts(expression)
+        for value in values:
             # An unknown start, such as a base URL, leaves the folder after it fixed.
-            url = urls.join(value.text.lstrip(HOLE), folders[0]) if len(value.text) < 300 else None
-            if url and not urls.is_web(url):
+            url = urls.join(value.text.lstrip(HOLE), self.base) if len(value.text) < 300 else None
+            if url and url.startswith(urls.OWN_ORIGIN):
                 exact = [url] if self.site.locate(key_of(url)) and not _PRIVATE.search(key_of(url)) else []
+                reason = f"named in {node.script.source.path}"
                 found = self._matches(url, None) if HOLE in url else exact
+                # A script that new URL() names is a worker or a module, which the scanner traces to its use.
                 yield from (
-                    Wanted(each, None, f"a computed name in {script.source.path}", pattern=url) for each in found
+                    Wanted(each, None, reason, pattern=url)
+                    for each in found
+                    if likely_kind(each) is not Kind.SCRIPT and extension(each) in MEDIA_TYPES
                 )
 
     def chunks(self, loaders: list[Script]) -> Iterator[Wanted]:
         """The lazy chunks of a webpack build, whose names its loader puts together from tables."""
-        names = {name for script in loaders for name in search.pattern(_CHUNK_GLOBAL).findall(script.data)}
-        imports_chunks = any(b"__mcpfold.import(" in script.data and b".f.j=" in script.data for script in loaders)
+        names = {name for script in loaders for name in search.pattern(_CHUNK_GLOBAL).findall(script.code.data)}
+        imports_chunks = any(b"__mcpfold.import(" in script.code.data and b".f.j=" in script.data for script in loaders)
         if not names and not imports_chunks:
             return
         for key in self.site.walk("/"):

@@ -10,8 +10,8 @@ from mcpfold_lint.scan.js.tree import Node, Script
 from mcpfold_lint.source import Source
 
 Edit = tuple[int, int, bytes]
-_TERMINATOR = rb"(?i)</script|<!--|\x00"
-_OPENING = rb"(?i)<script"
+_TERMINATOR = rb"<(?:/(?i:script)|!--)"
+_OPENING = rb"<(?i:script)"
 _INVALID_ESCAPE = re.compile(
     rb"\\(?:[1-9]|0\d|x(?![\da-fA-F]{2})|u(?![\da-fA-F]{4}|\{0*(?:10|[\da-fA-F])?[\da-fA-F]{1,4}\}))"
 )
@@ -97,6 +97,7 @@ def script(code: Script) -> bytes:
     openings = search.pattern(_OPENING).finditer(data) if any(text == b"<!--" for _, text in found) else ()
     last_opening = max((match.start() for match in openings), default=-1)
     offsets = [at for at, text in found if text != b"<!--" or at < last_opening]
+    offsets = sorted([*offsets, *(nul.start() for nul in re.finditer(b"\0", data))]) if b"\0" in data else offsets
     if not offsets:
         return data
     # tree-sitter takes a NUL for the end of the file, so it reads a copy with another control character.

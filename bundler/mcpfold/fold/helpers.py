@@ -28,7 +28,7 @@ _REQUIRES: dict[str, tuple[str, ...]] = {
     "workers": ("files",),
 }
 _SIGNS = {
-    "zod": rb"__zod_globalConfig|@modelcontextprotocol/ext-apps",
+    "zod": rb"__zod_globalConfig",
     "history": rb"""\b(?:pushState|replaceState|hashchange)\b|\bhref\\?["'`]?\s*[:=,]\s*\\?["'`]#"""
     rb"|,\s*(?:window\.)?location(?:\.href)?\)",
     "modules": rb"__mcpfold\.",
@@ -38,16 +38,13 @@ _SETS_STYLES = rb"url\(|@import"
 
 
 def _mentions(page: Page, regex: bytes) -> bool:
-    return any(search.pattern(regex).search(script.data) for script in page.scripts)
+    return any(search.pattern(regex).search(script.code.data) for script in page.scripts)
 
 
 def needed(page: Page, named_kinds: set[Kind | None], forced: Iterable[str]) -> set[str]:
     """`named_kinds` are the kinds of the files that scripts may ask for."""
     names = set(forced)
-    signs = search.pattern(b"|".join(b"(%b)" % sign for sign in _SIGNS.values()))
-    for script in page.scripts:
-        for match in signs.finditer(script.data):
-            names.update(name for name, found in zip(_SIGNS, match.groups(), strict=True) if found)
+    names.update(name for name, sign in _SIGNS.items() if _mentions(page, sign))
     if any(use.feature is Feature.FRAGMENT_LINK for use in page.uses):
         names.add("history")
     for load in page.requested:

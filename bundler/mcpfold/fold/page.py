@@ -223,6 +223,18 @@ class PageFold:
             chunk for chunk in discovery.chunks(scripts) if folded.key_of(chunk.url) not in self.scripts.inlined
         )
 
+    def _media_in_data(self, discovery: Discovery) -> Iterator[Wanted]:
+        for element in self.document.elements:
+            is_data_block = (
+                element.tag == "script" and "/" in element.get("type") and element.text not in self.scripts.cache
+            )
+            values = [value.encode() + b'"' for name, value in element.attributes.items() if name.startswith("data-")]
+            for data in [*values, element.text.data] if is_data_block else values:
+                yield from discovery.from_data(data, self.document.source.path, [])
+        for file in list(self.assets.table.values()):
+            if file.path and ("json" in file.media_type or file.media_type.startswith(("text/html", "text/csv"))):
+                yield from discovery.from_data(file.data, file.label, [file.url])
+
     def _follow_scripts(self) -> Page:
         """Each file that a script names may be a script that names more."""
         discovery = Discovery(self.site, self.base)
@@ -235,6 +247,8 @@ class PageFold:
             traced = (wanted for load in page.requested for wanted in discovery.from_load(load))
             if not self.runtime.add_all(filter(discovery.is_own_request, traced)):
                 break
+        if page.scripts or any(load.kind is Kind.SCRIPT for load in page.requested):
+            self.runtime.add_all(filter(discovery.is_own_request, self._media_in_data(discovery)))
         self.scripts.finish()
         self._choose_helpers(page)
         return page
@@ -262,7 +276,7 @@ class PageFold:
             for name in sorted(set(silenced) - self.page.silenced)
         ]
         if self.embedded.helpers:
-            supplied = sorted(self.embedded.keys - self.assets.table.keys())
+            supplied = sorted(self.scripts.importable.keys() | (self.embedded.keys - self.assets.table.keys()))
             settings: dict[str, object] = {"base": folded.key_of(self.base), "modules": supplied}
             data: dict[str, object] = {
                 "faces": self.styles.fonts.faces,

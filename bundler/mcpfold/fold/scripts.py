@@ -14,7 +14,7 @@ from mcpfold_lint.scan import html
 from mcpfold_lint.scan.attributes import script_type
 from mcpfold_lint.scan.document import Element
 from mcpfold_lint.scan.js.syntax import arguments, literal
-from mcpfold_lint.scan.js.tree import Script
+from mcpfold_lint.scan.js.tree import Node, Script
 from mcpfold_lint.scan.page import ScriptCache
 from mcpfold_lint.source import Source, Span
 
@@ -27,13 +27,18 @@ from .site import File
 
 _BABEL_TYPES = ("text/babel", "text/jsx")
 _BABEL_COMPILER = re.compile(r"babel[/-]standalone|/babel(\.min)?\.js|^babel(\.min)?\.js|babel-core.*browser")
-_FETCH_ATTRIBUTES = ("src", "href", "xlink:href", "integrity", "crossorigin", "charset", "referrerpolicy", "defer")
-_IMPORTS = rb"""\bimport\s*[("'{*.`]|\bimport\s+[\w$]+\s*(?:,|from\b)|\bfrom\s*["']|\bprocess\.env\."""
-# A literal remote specifier, or the start of a static import, which its specifier then stands for.
-_REMOTE_IMPORT = (
-    rb"""\b(?:import\s*\(?|from)\s*["']((?:https?:)?//[^"'\s]+)["']"""
-    rb"|\bimport\s*(?:[{*]|[\w$]+\s*,|[\w$]+\s+(?=from))"
+_FETCH_ATTRIBUTES = (
+    "src",
+    "href",
+    "xlink:href",
+    "integrity",
+    "crossorigin",
+    "charset",
+    "referrerpolicy",
+    "defer",
+    "async",
 )
+_MAY_IMPORT = rb"""\bimport\b|\bfrom\s*["']|\bprocess\.env\.NODE_ENV"""
 _FIRE_LOAD = b'.dispatchEvent(new Event("load"))'
 # An inline module waits for the end of parsing, in order with other modules, just as `defer` does.
 _RUN_DEFERRED = (
@@ -146,28 +151,31 @@ class Scripts:
             for start, end in calls:
                 node = script.node_at(start)
                 given = arguments(node.parent) if node.type == "import" else []
-                specifier = literal(given[0]) if given else None
-                resolved = specifier and self.linker.plugin.imports.resolve(specifier, url)
-                stays_remote = resolved and not urls.is_relative(resolved) and not self.site.serves(resolved)
-                if given and not stays_remote:
+                if given and not self._stays_remote(given[0], url):
                     yield start, end, b"__mcpfold.import(%b," % json.dumps(url).encode()
 
         return source.edited(script.read(lambda: list(edits())))
 
+    @staticmethod
+    def _drop_fetching(element: Element) -> None:
+        """An async script may run at any time before load, and after parsing is the time that suits most."""
+        element.attributes = {k: v for k, v in element.attributes.items() if k not in _FETCH_ATTRIBUTES}
+
     def _inline(self, element: Element, file: File | None) -> bool:
-        """Drops the attributes that were about fetching. Says whether the script ran after parsing."""
+        """Says whether the script ran after parsing."""
         was_deferred = bool(file) and ("defer" in element.attributes or "async" in element.attributes)
         if file:
             encoding = element.get("charset")
-            element.attributes = {k: v for k, v in element.attributes.items() if k not in _FETCH_ATTRIBUTES}
+            self._drop_fetching(element)
             element.text = without_source_map(file.text(_known(encoding) or (self.encoding if file.path else None)))
         return was_deferred
 
     def _classic(self, element: Element, file: File | None) -> None:
+        address = urls.join(element.get("src"), self.base) if file and file.path else None
         was_deferred = self._inline(element, file) and not element.template and not element.in_svg
         code = self.classic_code(element.text, file.url if file else self.base)
         if file and b"currentScript" in code.data and re.search(rb"""\bsrc\b""", code.data):
-            element.attributes[folded.SCRIPT_URL] = file.key if file.path else file.url
+            element.attributes[folded.SCRIPT_URL] = address or file.url
         if file or code is not element.text:
             self._set_text(element, code)
         if was_deferred:
@@ -179,7 +187,6 @@ class Scripts:
             )
 
     def _defer(self, element: Element) -> None:
-        element.attributes.pop("async", None)
         element.attributes["type"] = folded.DEFERRED_TYPE
         self.markup.add_after(element, markup.element("script", {"type": "module"}, _RUN_DEFERRED))
 
@@ -202,7 +209,7 @@ class Scripts:
 
     def _module(self, element: Element, file: File | None) -> None:
         if file:
-            element.attributes = {k: v for k, v in element.attributes.items() if k not in _FETCH_ATTRIBUTES}
+            self._drop_fetching(element)
             if "onload" in element.attributes:
                 number = element.attributes["data-mcpfold-module"] = str(len(self.modules))
                 loaded = b"document.querySelector('[data-mcpfold-module=\"%b\"]')?%b" % (number.encode(), _FIRE_LOAD)
@@ -213,16 +220,26 @@ class Scripts:
         else:
             self._syntax_checks.append(compile.check_syntax(self.linker.service, element.text))
 
+    def _stays_remote(self, specifier: Node | None, referrer: str) -> bool:
+        written = literal(specifier) if specifier else None
+        url = self.linker.plugin.imports.resolve(written, referrer) if written else None
+        return bool(
+            url and not urls.is_relative(url) and not self.site.serves(urls.join(url) or "") and url[:5] != "data:"
+        )
+
     def _needs_linking(self, source: Source) -> bool:
-        """False for code that imports nothing but literal URLs that stay remote."""
-        data = source.data
-        if len(data) < 200_000:
-            data = re.sub(
-                _REMOTE_IMPORT,
-                lambda m: m[0] if m[1] and self.site.serves(urls.join(m[1].decode()) or "") else b"",
-                data,
-            )
-        return self._mentions_define(source) or bool(search.pattern(_IMPORTS).search(data))
+        """False for a module that imports nothing but literal URLs that stay remote."""
+        script = self.parsed(source, is_module=True)
+
+        def is_local(node: Node) -> bool:
+            if node.type == "import":
+                return not self._stays_remote(next(iter(arguments(node.parent)), None), self.base)
+            if node.type in ("import_statement", "export_statement"):
+                return not self._stays_remote(node.field("source"), self.base)
+            return node.type == "meta_property" or node.text == "process"
+
+        starts = [match.start() for match in search.pattern(_MAY_IMPORT).finditer(source.data)]
+        return self._mentions_define(source) or script.read(lambda: any(is_local(script.node_at(at)) for at in starts))
 
     def fold_handlers(self, element: Element) -> None:
         for name, code in html.handlers(element):
@@ -238,7 +255,7 @@ class Scripts:
         lone = entries[0][0] if len(entries) == 1 and not self.importable else None
         if isinstance(lone, File) and extension(lone.key) in ("js", "mjs") and is_minified(lone.data):
             source = without_source_map(lone.text())
-            if not self._needs_linking(source):
+            if not (self._mentions_define(source) or search.pattern(_MAY_IMPORT).search(source.data)):
                 self._syntax_checks.append(compile.check_syntax(self.linker.service, source))
                 self._set_text(self.modules[0].element, source, is_module=True)
                 return

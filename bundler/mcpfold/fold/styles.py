@@ -103,7 +103,7 @@ class Styles:
         return Folded(file.label, self._file_parts(file, reason, (), ()))
 
     def fold(self, source: Source, base: str) -> Folded:
-        return Folded(source.path, self._parts(source, base, (), ()))
+        return Folded(source.path, self._parts(source, base, ("",), ()))
 
     def _file_parts(self, file: File, reason: str, chain: tuple[str, ...], preludes: tuple[str, ...]) -> list[Part]:
         self.assets.note(file.label, len(file.data), reason)
@@ -152,7 +152,7 @@ class Styles:
                 parts += self._imported(reference, base, chain, preludes)
                 position = min(reference.statement.end + 1, len(source.data))
         edits = [(0, position, b""), *self.rewritten(sheet, base, preludes)]
-        if len(chain) > 1 or preludes:
+        if len(chain) > 1:
             edits.append((len(source.data), len(source.data), css.unclosed_tail(source.data)))
         return [*parts, Part(source.edited(edits))]
 

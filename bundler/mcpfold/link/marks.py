@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from mcpfold_lint import search
 from mcpfold_lint.source import Source
 
-DEFINE = "--define:import.meta.$fold$=__mcpfold$meta"
+DEFINE = "--define:import.meta.$fold$=$fold$"
 _CANDIDATE = rb"import(?:\.meta\b|\s*\()"
 _GAP = rb"(?:\s|/\*.*?\*/)*"
 _NOT_COMPUTED = re.compile(
@@ -22,7 +22,7 @@ _NOT_COMPUTED = re.compile(
     re.DOTALL,
 )
 _DEFINED = (b"import.meta.env", b"import.meta.hot")
-_MARK = rb"(__mcpfold\$meta|import\.meta\.\$fold\$)\((\$\w+)\)(\.url\b|\.import\b\(?)?"
+_MARK = rb"\$fold\$\((\$\w+)\)(\.url\b|\.import\b\(?)?"
 
 
 def _tag(url: str) -> bytes:
@@ -51,11 +51,12 @@ def mark(source: Source, url: str, urls: dict[bytes, str]) -> Source:
 def settle(code: bytes, urls: dict[bytes, str], has_helper: bool) -> Iterator[tuple[int, int, bytes]]:
     """The edits that turn each mark in the output into its final form."""
     for match in search.pattern(_MARK).finditer(code) if urls else ():
-        url, tail = json.dumps(urls.get(match[2], "")).encode(), match[3] or b""
-        if match[1].startswith(b"import") or (tail.startswith(b".import") and not has_helper):
+        url, tail = json.dumps(urls.get(match[1], "")).encode(), match[2] or b""
+        is_text = code.endswith(b"import.meta.", 0, match.start())
+        if is_text or (tail.startswith(b".import") and not has_helper):
             new = tail[1:] if tail.startswith(b".import") else b"import.meta" + tail
         elif tail:
             new = url if tail == b".url" else b"__mcpfold.import(%b," % url
         else:
             new = b"({url:%b,resolve:s=>new URL(s,%b).href})" % (url, url)
-        yield match.start(), match.end(), new
+        yield match.start() - len(b"import.meta.") * is_text, match.end(), new

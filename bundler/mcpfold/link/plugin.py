@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote
 
-from mcpfold_lint import urls
+from mcpfold_lint import search, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import MEDIA_TYPES, extension
@@ -24,19 +24,20 @@ REGISTRY = "script:registry"
 SHEET_END = b"@mcpfold-end"
 _SCRIPTS = {"js": "js", "mjs": "js", "cjs": "js", "jsx": "jsx", "ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx"}
 _NEEDS_ITS_COMPILER = ("vue", "svelte", "astro", "mdx", "scss", "sass", "less", "styl")
-_SOURCE_MAP_COMMENT = re.compile(
-    rb"(?:^|\n)[ \t]*(?://[#@] sourceMappingURL=[^\s'\"`]+|/\*[#@] sourceMappingURL=[^\s*]+ ?\*/)\s*\Z"
-)
-_UNIVERSAL = re.compile(rb"typeof\s+(?:exports|module)\b")
-_COMMON_JS = re.compile(rb"\b(?:module\.exports|exports\.|require\()")
+_SOURCE_MAP_COMMENT = rb"(?://[#@] sourceMappingURL=[^\s'\"`]+|/\*[#@] sourceMappingURL=[^\s*]+ ?\*/)\s*$"
+_MODULE_SYNTAX = rb"""(?:^|[;}\n])\s*(?:import\s*[{*"']|export\s*[{*])"""
+_UNIVERSAL = rb"typeof\s+(?:exports|module)\b"
+_COMMON_JS = rb"\b(?:module\.exports|exports\.|require\()"
 _FOLD_THE_OUTPUT = "Build the app with its own tools, then fold the output: mcpfold build dist/index.html"
 
 
 def without_source_map(source: Source) -> Source:
     """The comment names a file that is not shipped."""
     data = source.data
-    comment = _SOURCE_MAP_COMMENT.search(data, data.rfind(b"\n", 0, len(data.rstrip()[:-1])) if b"\n" in data else 0)
-    return source.edited([(comment.start(), len(data), b"\n")]) if comment else source
+    last_line = data.rfind(b"\n", 0, max(0, len(data) - 4)) + 1
+    if not data.startswith((b"//#", b"//@", b"/*#", b"/*@"), last_line):
+        return source
+    return source.edited([(last_line, len(data), b"")]) if re.match(_SOURCE_MAP_COMMENT, data[last_line:]) else source
 
 
 def refuse_uncompiled(source: Source) -> None:
@@ -189,13 +190,15 @@ class Plugin:
         self.loaded[namespace, path] = source
         data = source.data
         # A browser runs every such file as a module, so a universal one sets its global.
-        if is_own and loader == "js" and not path.endswith(".cjs") and not _has_module_syntax(data):
-            is_universal = _UNIVERSAL.search(data)
-            if self.universal_as_global if is_universal else not _COMMON_JS.search(data):
-                data += b"\nexport{}"
+        if is_own and loader == "js" and not path.endswith(".cjs") and self._is_module(data):
+            data += b"\nexport{}"
         return {"contents": data, "loader": loader}
 
-
-def _has_module_syntax(data: bytes) -> bool:
-    ends = data[:300] + b"\n" + data[-300:]
-    return bool(re.search(rb"""(?:^|[;}\n])\s*(?:import\s*[{*"']|export\s*[{*])""", ends))
+    def _is_module(self, data: bytes) -> bool:
+        if search.pattern(_MODULE_SYNTAX).search(data[:300] + b"\n" + data[-300:]):
+            return True
+        return (
+            self.universal_as_global
+            if search.pattern(_UNIVERSAL).search(data)
+            else not search.pattern(_COMMON_JS).search(data)
+        )

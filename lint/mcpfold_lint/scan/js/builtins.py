@@ -34,8 +34,10 @@ _KNOWN_TEXTS = {
     "location.href": _PAGE + HOLE,
     "document.baseURI": _PAGE + HOLE,
 }
-_PASSES_ITS_ARGUMENT = ("Object.freeze", "Object.seal", "Object.defineProperty", "Array.from", "Promise.resolve")
-_PASSES_ITS_ARGUMENT += ("Request", "Object.values", "Set")  # type: ignore[assignment]
+_PASSES_ITS_ARGUMENT = (
+    *("Object.freeze", "Object.seal", "Object.defineProperty", "Object.getPrototypeOf", "Object.values"),
+    *("Array.from", "Promise.resolve", "Request", "Set"),
+)
 _SAME_TEXT = ("toString", "trim", "trimStart", "trimEnd", "valueOf", "normalize", "toLowerCase")
 _SAME_ITEMS = ("filter", "slice", "sort", "reverse", "flat", "toSorted")
 _FINDS_ELEMENTS = ("getElementById", "querySelector", "closest", "querySelectorAll", "getElementsByTagName")

@@ -1,6 +1,5 @@
 """URLs that script puts on elements: properties, setAttribute, Object.assign and compiled JSX."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from ... import urls
@@ -16,7 +15,7 @@ from .values import Is, Values, as_text, text, union
 
 URL_PROPERTIES = ("src", "srcset", "href", "poster", "data", "ping", "xlink:href", "imagesrcset")
 _DECIDING = ("rel", "as", "type")
-_MEMBER_FOLLOWS = re.compile(rb"\.(?:rel|as|type|setAttribute)\b")
+_MEMBER_FOLLOWS = rb"\.(?:rel|as|type|setAttribute)\b"
 _MAYBE_NOT_AN_ELEMENT = Doubt("the object that gets it may not be an element")
 
 

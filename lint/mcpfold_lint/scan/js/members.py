@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,7 @@ from .values import NOTHING, UNKNOWN, Is, Value, Values, union
 if TYPE_CHECKING:
     from .evaluate import Evaluator
 
-_PUSHED_TO = re.compile(rb"\.(?:push|unshift)\(")
+_PUSHED_TO = rb"\.(?:push|unshift)\("
 _LONGEST_LISTED = 200_000
 _HAS_MEMBERS = (Is.OBJECT, Is.INSTANCE, Is.CLASS, Is.FUNCTION)
 
@@ -34,6 +33,8 @@ def _read(evaluator: Evaluator, owner: Value, name: str) -> Values:
         return everything_in(evaluator, (owner,))
     if owner.kind not in _HAS_MEMBERS or owner.node is None:
         return builtins.member(owner, name)
+    if name == "constructor" and owner.kind is Is.FUNCTION:
+        return builtins.global_value("Function")
     if name == "prototype" and owner.kind is not Is.OBJECT:
         return (Value(Is.INSTANCE, "", owner.node),)
     if not evaluator.spend():

@@ -77,7 +77,9 @@ def client_call(evaluator: Evaluator, member: Node) -> Iterator[Load]:
     call, client = member.parent, member["object"]
     if call.type != "call_expression" or callee(call) is not member or client.text not in _CLIENTS:
         return
-    if all(value.kind in (Is.GLOBAL, Is.UNKNOWN) for value in evaluator.value(client)) and arguments(call):
+    # A minifier hands out the name `$` too, so only one from outside the script counts.
+    declared = evaluator.scopes.binding(client).declarations
+    if all(name.parent.type.startswith(("import", "namespace_import")) for name in declared) and arguments(call):
         given = arguments(call)[0]
         for load in url_loads(evaluator.value(given), Kind.CONNECT, f"{member.text}()", given):
             # A client may be configured with a base URL.
@@ -91,6 +93,11 @@ def worklet(evaluator: Evaluator, member: Node) -> Iterator[Load]:
             yield from url_loads(evaluator.value(given), Kind.SCRIPT, "addModule()", given, {Trait.IN_WORKER})
 
 
+def _imported_kind(attributes: list[Node]) -> Kind:
+    written = "".join(attribute.text for attribute in attributes)
+    return Kind.CONNECT if "json" in written else Kind.STYLE if "css" in written else Kind.SCRIPT
+
+
 def module_import(evaluator: Evaluator, keyword: Node) -> Iterator[Load]:
     """`import ... from`, `export ... from` and `import()`."""
     if keyword.type == "import" and keyword.parent.type == "call_expression":
@@ -101,16 +108,18 @@ def module_import(evaluator: Evaluator, keyword: Node) -> Iterator[Load]:
         attributes = [child for child in keyword.children if child.type == "import_attribute"] if source else []
         via = "import"
     if source:
-        written = "".join(attribute.text for attribute in attributes)
-        kind = Kind.CONNECT if "json" in written else Kind.STYLE if "css" in written else Kind.SCRIPT
-        yield from url_loads(evaluator.value(source), kind, via, source, {Trait.MODULE, Trait.SPECIFIER})
+        yield from url_loads(
+            evaluator.value(source), _imported_kind(attributes), via, source, {Trait.MODULE, Trait.SPECIFIER}
+        )
 
 
 def folded_import(evaluator: Evaluator, member: Node) -> Iterator[Load]:
     """The bundler's stand-in for a computed `import()`: its first argument is the importing module."""
     given = arguments(member.parent) if member.parent.type == "call_expression" else []
     if len(given) > 1 and (base := literal(given[0])):
-        for load in url_loads(evaluator.value(given[1]), Kind.SCRIPT, "import()", given[1], {Trait.MODULE}):
+        for load in url_loads(
+            evaluator.value(given[1]), _imported_kind(given[2:]), "import()", given[1], {Trait.MODULE}
+        ):
             is_path = load.url.startswith(("/", "./", "../"))
             specifier = load._replace(traits=load.traits | {Trait.SPECIFIER})
             yield load._replace(url=urls.join(load.url, base) or HOLE) if is_path else specifier

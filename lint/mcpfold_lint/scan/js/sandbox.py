@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...loads import Feature, Use
+from ...findings import Severity
+from ...loads import Doubt, Feature, Use
 from .code_execution import catcher
 from .evaluate import Evaluator
 from .flow import Call
-from .syntax import entries, literal
+from .syntax import entries, key_name, member_name
 from .tree import Node
 
 STORES = ("localStorage", "sessionStorage", "indexedDB", "document.cookie")
@@ -23,7 +24,9 @@ def dialog(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
 
 
 def popup(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
-    yield Use(Feature.POPUP, "window.open()", call.node.span)
+    is_blank = call.arguments == [] and call.node.script.is_big
+    doubt = Doubt("chart libraries hold this for options that few apps set", Severity.NOTE) if is_blank else None
+    yield Use(Feature.POPUP, "window.open()", call.node.span, doubt)
 
 
 def permission(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
@@ -45,6 +48,6 @@ def storage(node: Node, name: str) -> Iterator[Use]:
 def new_tab_link(target: Node) -> Iterator[Use]:
     """`target: "_blank"` in compiled JSX, or `link.target = "_blank"`."""
     parent = target.parent
-    written = parent["key"].text if parent.type == "pair" else parent["left"].text.rpartition(".")[2]
-    if written.strip("\"'") == "target" and literal(target) == "_blank":
+    name = key_name(parent["key"]) if parent.type == "pair" else member_name(parent["left"])
+    if name == "target" and parent.type != "binary_expression":
         yield Use(Feature.POPUP, 'target="_blank"', parent.span)

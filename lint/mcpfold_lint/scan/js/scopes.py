@@ -1,11 +1,9 @@
 """Which declaration a name refers to, and where else it is mentioned."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ...search import occurrences
 from .syntax import FUNCTIONS, MEMBERS, NAMES, inherited, parameters
 from .tree import Node, Piece, Script
 
@@ -13,10 +11,11 @@ from .tree import Node, Piece, Script
 _MENTIONS_IN_SMALL, _MENTIONS_IN_BIG = 2_000, 16
 _SMALL_SCOPE = 10_000
 
-ANYTHING = re.compile(b"")
-WRITTEN = re.compile(rb"""["'`\]]{0,2}\s*(?:\+|\|\||&&|\?\?)?=(?![=>])""")
-CALLED = re.compile(rb"""["'`\]]{0,2}\s*(?:\?\.)?\(|\.(?:call|bind|apply)\(""")
-_URL_NEARBY = re.compile(rb"""[^;{}]{0,80}?["'`](?:https?:|wss?:|data:|\.?/)""")
+# What may follow a mention, in the syntax that `re` and RE2 share.
+ANYTHING = b""
+WRITTEN = rb"""["'`\]]{0,2}\s*(?:\+|\|\||&&|\?\?)?=[^=>]"""
+CALLED = rb"""["'`\]]{0,2}\s*(?:\?\.)?\(|\.(?:call|bind|apply)\("""
+_URL_ARGUMENT = rb"""\s*(?:=|\((?:[\w$]{1,20},)?)\s*["'`](?:https?:|wss?:|data:|\.?/)"""
 
 _SCOPES = FUNCTIONS | {"program", "statement_block", "switch_body", "for_statement", "for_in_statement"}
 _SCOPES |= {"catch_clause", "class"}
@@ -156,26 +155,28 @@ class Scopes:
         self._bindings.update(dict.fromkeys(passed, found))
         return found
 
-    def _find(self, name: str, within: Node | None, followed_by: re.Pattern[bytes], dotted: bool | None) -> Mentions:
+    def _find(self, name: str, within: Node | None, followed_by: bytes, dotted: bool | None) -> Mentions:
         """Nodes that spell `name`. Past the allowance, only those with a URL in sight are followed."""
         nodes, complete = [], True
         for script in [within.script] if within else self.scripts:
-            data = script.data
-            start, end = (within.start, within.end) if within else (0, len(data))
-            offsets = (
-                at
-                for at in occurrences(data, name, start, end)
-                if followed_by.match(data, at + len(name.encode())) and dotted in (None, _is_property(data, at))
-            )
+            start, end = (within.start, within.end) if within else (0, len(script.data))
             allowance = _MENTIONS_IN_BIG if script.is_big and end - start > _SMALL_SCOPE else _MENTIONS_IN_SMALL
-            chosen = list(islice(offsets, _MENTIONS_IN_SMALL + 1))
-            if len(chosen) > allowance:
+            for following in (followed_by, _URL_ARGUMENT):
+                offsets = (
+                    at
+                    for at in script.mentions(name, following, start, end)
+                    if dotted in (None, _is_property(script.data, at))
+                )
+                chosen = list(islice(offsets, allowance + 1))
+                if len(chosen) <= allowance:
+                    break
                 complete = False
-                chosen = [at for at in chosen if _URL_NEARBY.match(data, at)][:allowance]
+            else:
+                chosen = []
             nodes += [script.node_at(at) for at in chosen]
         return Mentions(nodes, complete)
 
-    def references(self, binding: Binding, followed_by: re.Pattern[bytes] = ANYTHING) -> Mentions:
+    def references(self, binding: Binding, followed_by: bytes = ANYTHING) -> Mentions:
         """The mentions of a variable, other than its declarations. For a global, `window.name` counts."""
         key = (binding.scope, binding.name, followed_by)
         if key not in self._mentions:
@@ -190,7 +191,7 @@ class Scopes:
             self._mentions[key] = Mentions(nodes, found.complete)
         return self._mentions[key]
 
-    def properties(self, name: str, followed_by: re.Pattern[bytes], within: Node | None = None) -> Mentions:
+    def properties(self, name: str, followed_by: bytes, within: Node | None = None) -> Mentions:
         """Each `x.name` or `x["name"]`."""
         key = (within, "." + name, followed_by)
         if key not in self._mentions:

@@ -34,7 +34,7 @@ _MEMBER_HANDLERS: dict[str, Callable[[Evaluator, Node], Iterator[Found]]] = {
     "addModule": requests.worklet,
     "import": requests.folded_import,
 }
-_LAST_WORDS = {path.rpartition(".")[2] for path in (*_CALL_HANDLERS, *sandbox.STORES)}
+_LAST_WORDS = {path.rpartition(".")[2] for path in (*_CALL_HANDLERS, *sandbox.STORES, "constructor")}
 
 _QUOTE = "[\"'`]"
 _URL_TAGS = "img|script|link|iframe|video|audio|source|track|object|embed|image|use|input"
@@ -48,6 +48,7 @@ _CODE_SITES = (
     rf"\.(setAttribute|attr)\(\s*{_QUOTE}(?i:src|srcset|href|xlink:href|poster|data|ping){_QUOTE}",
     rf"\.setAttributeNS\([^()]{{1,60}}href{_QUOTE}",
     rf"(\baxios|\$|\bjQuery|\bd3|\bky)\.({'|'.join(requests.CLIENT_METHODS)})\(",
+    r"\}\)?\)\.constructor\b",
     rf"\b(import|from)\s*{_QUOTE}",
     rf"{_QUOTE}({_URL_TAGS}){_QUOTE}\s*,\s*\{{|{_QUOTE}src{_QUOTE}\s*,\s*{_QUOTE}|{_QUOTE}_blank{_QUOTE}",
     rf"(?i:url\(|@import|image-set\(|<({_URL_TAGS})\s|<script>)",
@@ -56,19 +57,20 @@ _CODE_SITES = (
 _SITE = "|".join(_CODE_SITES).encode()
 _MAKES_OBJECT = rf"createElement\({_QUOTE}object".encode()
 _FOCUS = re.compile(
-    rb"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky)[\s?]*\.\s*|[.\["'`]+)?"""
+    rb"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky)[\s?]*\.\s*|[.\["'`})]+)?"""
 )
 # What follows a name when it plainly is not called, or is called with a function.
 _HARMLESS = re.compile(
-    rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)|:| [a-z])|Function\]"
+    rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)| [a-z])|Function\]"
     rb"|set\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\(\\?[\"']?#"
 )
 
 
-def _offsets(data: bytes) -> Iterator[tuple[int, bytes]]:
+def _offsets(script: Script) -> Iterator[tuple[int, bytes]]:
     """Each place worth a look, with the text that matched there."""
+    data = script.data
     # `.data =` is everywhere, and loads only on an <object>.
-    has_object = len(data) < 20_000 or search.pattern(_MAKES_OBJECT).search(data)
+    has_object = len(data) < 20_000 or search.pattern(_MAKES_OBJECT).search(script.code.data)
     regex, position = search.pattern(_SITE + rb"|\.data\s*=[^=]" * bool(has_object)), 0
     while match := regex.search(data, position):
         start, matched = match.start(), match[0]
@@ -94,7 +96,7 @@ class _Scan:
     def script(self, script: Script) -> Iterator[Found]:
         if broken := script.syntax_error():
             yield Use(Feature.UNCHECKED, "", broken)
-        for offset, matched in _offsets(script.data):
+        for offset, matched in _offsets(script):
             self.evaluator.start_site()
             node = script.node_at(offset)
             found = list(self._site(node, matched))
@@ -110,6 +112,10 @@ class _Scan:
                 yield from requests.module_import(self.evaluator, node)
         elif node.type == "property_identifier" and node.parent.type == "member_expression":
             yield from self._member(node.parent)
+        elif node.parent.type == "pair_pattern" and node.text in _LAST_WORDS and node.parent["value"].type in NAMES:
+            scopes = self.evaluator.scopes
+            for alias in scopes.references(scopes.binding(node.parent["value"])).nodes:
+                yield from self._global(alias)
         elif node.type in NAMES and node.text in _LAST_WORDS:
             yield from self._global(node)
 

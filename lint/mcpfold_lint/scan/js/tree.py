@@ -14,7 +14,7 @@ from typing import TypeVar
 import tree_sitter
 import tree_sitter_javascript
 
-from ...search import occurrences
+from ...search import occurrences, pattern
 from ...source import Source, Span
 from .outline import Block, outline
 
@@ -22,6 +22,11 @@ T = TypeVar("T")
 PARSED_WHOLE_BELOW = 20_000
 _BIG_ABOVE = 100_000
 _FEW_CHILDREN = 32
+_LARGE_LITERAL = 4_000
+_PURE_DATA = (
+    rb"""(?s)(?:[\s{}\[\],:!+.-]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\$]|\\.|\$[^{`\\])*\$?`"""
+    rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null)*"
+)
 # What makes the inside of each kind of block a program of its own.
 _WRAPPERS = {
     "class_body": (b"(class{", b"})"),
@@ -235,7 +240,8 @@ class Script:
         self.is_whole = True
         self._levels.clear()
         self._last = None
-        self.__dict__.pop("root", None)
+        for name in ("root", "code"):
+            self.__dict__.pop(name, None)
 
     @cached_property
     def root(self) -> Node:
@@ -244,6 +250,30 @@ class Script:
         self.is_whole = blocks is None
         root.block = blocks or Block(-1, len(self.data) + 1, [])
         return root
+
+    @cached_property
+    def code(self) -> Source:
+        """The script without its large literals of pure data, in which no name can be used."""
+        ranges, position = [], 0
+        pending = list(reversed(self.root.block.children)) if self.root.block else []
+        while pending:
+            block = pending.pop()
+            if block.end - block.start < _LARGE_LITERAL:
+                continue
+            if pattern(_PURE_DATA).fullmatch(self.data, block.start, block.end):
+                ranges.append(self.source.span(position, block.start))
+                position = block.end
+            else:
+                pending += reversed(block.children)
+        return Source.join("", [*ranges, self.source.span(position)]) if ranges else self.source
+
+    def mentions(self, word: str, followed_by: bytes, start: int, end: int) -> Iterator[int]:
+        """Where a word stands before text that matches an RE2 pattern. Strings and comments may be among them."""
+        code = self.code if end - start == len(self.data) else self.source
+        if code is self.source or code.trace is None:
+            return occurrences(self.data, word, start, end, followed_by)
+        trace = code.trace
+        return (trace(at, at).start for at in occurrences(code.data, word, followed_by=followed_by))
 
     def node_at(self, offset: int) -> Node:
         """The innermost named node. The search starts from the last answer, so nearby ones are cheap."""
