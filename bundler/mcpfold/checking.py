@@ -1,26 +1,24 @@
 """Checks a finished page."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from mcpfold_lint import files, gate, limits
-from mcpfold_lint.errors import InputError
+from mcpfold_lint import gate
 from mcpfold_lint.findings import Report
 from mcpfold_lint.loads import Feature, Use
 from mcpfold_lint.policy import host
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.rules.context import Settings
 from mcpfold_lint.scan.document import Document
-from mcpfold_lint.scan.page import Page, ScriptCache, scan_page, scripts_of
+from mcpfold_lint.scan.js.tree import ScriptCache
+from mcpfold_lint.scan.page import Page, scan_page, scripts_of
 from mcpfold_lint.source import Source, unify_newlines
 
 from .inputs import Inputs
 from .link import compile
 from .link.service import Service
-from .options import CheckOptions, metadata_beside
-
-_NOT_PAGES = (".js", ".mjs", ".ts", ".tsx", ".jsx", ".css", ".json", ".vue", ".svelte")
+from .options import CheckOptions
+from .reading import metadata_of, page_path, read_page, refuse_non_page
 
 
 def settings_of(options: CheckOptions, inputs: Inputs) -> Settings:
@@ -32,39 +30,12 @@ def settings_of(options: CheckOptions, inputs: Inputs) -> Settings:
     )
 
 
-def metadata_of(options: CheckOptions, page: Path | None, inputs: Inputs) -> Metadata:
-    meta = options.get("meta")
-    if isinstance(meta, Mapping):
-        return Metadata.of(meta)
-    if meta is None and (page is None or not inputs.target(metadata_beside(page))[0]):
-        return Metadata.absent(files.label(metadata_beside(page)) if page else "the metadata")
-    path = Path(meta) if meta is not None else metadata_beside(page or Path())
-    return Metadata(files.decode(files.label(path), inputs.read(path, limit=limits.METADATA_BYTES)))
-
-
-def page_path(given: Path, inputs: Inputs) -> Path:
-    """An HTML file, given itself or its folder."""
-    if given.suffix.lower() in _NOT_PAGES:
-        hint = "Give the page that loads it."
-        if given.suffix.lower() in (".vue", ".svelte"):
-            hint = "Build the app with its own tools, then fold the output: mcpfold build dist/index.html"
-        raise InputError(f"{files.label(given)} is not an HTML page", hint=hint)
-    return given / "index.html" if inputs.target(given)[0] == "folder" else given
-
-
-def refuse_non_page(document: Document) -> Document:
-    data = document.source.data
-    if not data.strip() or b"\0" in data[:1024]:
-        raise InputError(f"{document.source.path} is {'not an HTML page' if data.strip() else 'empty'}")
-    return document
-
-
 def scan(document: Document) -> Page:
     """The scanner parses only parts of a large script, so esbuild checks its syntax meanwhile."""
     cache: ScriptCache = {}
     with Service() as service:
         large = [script for script in scripts_of(document, None, cache) if not script.is_whole]
-        checks = [(script, compile.check_syntax(service, script.source)) for script in large]
+        checks = [(script, compile.check_syntax(service, script.code)) for script in large]
         page = scan_page(document, None, cache)
         broken = [(script, error) for script, result in checks if (error := result())]
     unnoticed = [(script, error) for script, error in broken if not script.is_whole]
@@ -89,10 +60,6 @@ def check_document(document: Document, metadata: Metadata, options: CheckOptions
     settings = settings_of(options, inputs)
     has_comments = gate.has_ignore_mark(document.source.data)
     return judge(scan(document), metadata, settings, options.get("online", False), has_comments)[0]
-
-
-def read_page(path: Path, inputs: Inputs) -> Document:
-    return refuse_non_page(Document.decode(files.label(path), inputs.read(path)))
 
 
 def check_file(given: Path, options: CheckOptions, inputs: Inputs) -> Report:

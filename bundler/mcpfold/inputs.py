@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from mcpfold_lint import files, limits
@@ -10,6 +10,7 @@ from mcpfold_lint.errors import Error
 from mcpfold_lint.source import Span
 
 _IMPORTABLE = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".css", ".json")
+_CLOCK_TICK = 20_000_000
 Stamps = dict[tuple[str, str], str]
 """(how it was looked at, path) to what was seen."""
 
@@ -61,15 +62,28 @@ class Inputs:
         self.before_caching: list[Callable[[], None]] = []
         """Looks that only the cache needs."""
         self._stamps: Stamps = {}
+        self._unread: dict[str, int] = {}
         self._size = 0
 
     def read(self, path: Path, at: Span | None = None, limit: int = limits.TOTAL_BYTES) -> bytes:
         path = path.absolute()
         if path not in self.contents:
             self.contents[path] = files.read(path, at, limit)
-            self.count(len(self.contents[path]), at)
+            self.count(len(self.contents[path]) * (str(path) not in self._unread), at)
             limits.enforce(len(self.contents), limits.FILES, "the number of input files", at)
         return self.contents[path]
+
+    def read_elsewhere(self, sizes: Mapping[str, int], since: int) -> None:
+        """Files that esbuild read by itself, after the time `since`."""
+        known = self.paths
+        unread = {path: size for path, size in sizes.items() if path not in known}
+        self._unread |= dict.fromkeys(unread, since)
+        self.count(sum(unread.values()))
+        limits.enforce(len(known) + len(unread), limits.FILES, "the number of input files")
+
+    @property
+    def paths(self) -> set[str]:
+        return {*map(str, self.contents), *self._unread}
 
     def count(self, size: int, at: Span | None = None) -> None:
         self._size += size
@@ -92,4 +106,7 @@ class Inputs:
     def stamps(self) -> Stamps:
         while self.before_caching:
             self.before_caching.pop()()
+        for path, since in self._unread.items():
+            # A file that changed after esbuild began may not be what it read.
+            self.is_cacheable &= bool(self.observe("content", path)) and os.stat(path).st_ctime_ns < since - _CLOCK_TICK
         return self._stamps | {("content", str(path)): digest(data) for path, data in self.contents.items()}

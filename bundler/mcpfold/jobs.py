@@ -1,13 +1,15 @@
 """Builds one app: read, fold, judge."""
 
-import os
+import threading
 from contextlib import ExitStack
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
-from mcpfold_lint import files, gate
+from mcpfold_lint import files
 from mcpfold_lint.findings import Report
 
-from . import checking
+from . import reading
 from .bundle import Bundle
 from .errors import InputError
 from .fold.page import Job, PageFold, read_document
@@ -36,16 +38,31 @@ def _site(entry: Path, options: BuildOptions, inputs: Inputs, stack: ExitStack) 
     return site, site.url_of(folder / entry.name)
 
 
+def _import_the_scanner(validates: bool) -> None:
+    for name in ("mcpfold.fold.finish", "tree_sitter_javascript", "mcpfold.checking", *["jsonschema"] * validates):
+        import_module(name)
+
+
 def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: bool) -> Bundle:
-    entry = checking.page_path(given, inputs)
-    data = inputs.read(entry)
-    settings, metadata = checking.settings_of(options, inputs), checking.metadata_of(options, entry, inputs)
+    entry = reading.page_path(given, inputs)
+    data, metadata = inputs.read(entry), reading.metadata_of(options, entry, inputs)
     defines = options.get("define", {})
+    # Importing the scanner takes as long as linking a small app, so the two overlap.
+    importer = threading.Thread(target=_import_the_scanner, args=(metadata.exists,), daemon=True)
     with ExitStack() as stack:
         service = stack.enter_context(Service())
         site, url = _site(entry, options, inputs, stack)
-        document = checking.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
-        fold = PageFold(Job(site, service, defines), document, url, options.get("include", ()))
+        document = reading.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
+        first_stage = PageFold(
+            Job(site, service, defines, cache(importer.start)), document, url, options.get("include", ())
+        )
+
+        from mcpfold_lint import gate
+
+        from . import checking
+        from .fold.finish import FoldedPage
+
+        settings, fold = checking.settings_of(options, inputs), FoldedPage(first_stage)
         html, report = fold.render(), Report([])
         if options.get("check", True):
             fold.page.size = len(html)
@@ -57,4 +74,4 @@ def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: boo
         if site.vendor and report.ok and save_lock:
             site.vendor.save()
     embedded = tuple(sorted(fold.assets.listing.values()))
-    return Bundle(html, meta, report, embedded, tuple(sorted(map(os.fspath, inputs.contents))))
+    return Bundle(html, meta, report, embedded, tuple(sorted(inputs.paths)))

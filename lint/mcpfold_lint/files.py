@@ -11,8 +11,7 @@ from .source import Source, Span, unify_newlines
 
 def label(path: Path) -> str:
     """How messages name a file: from the working folder when it lies below it, with forward slashes."""
-    absolute = Path(os.path.abspath(path))
-    return (absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else absolute).as_posix()
+    return os.path.abspath(path).removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
 
 
 def read(path: Path, at: Span | None = None, limit: int = limits.TOTAL_BYTES) -> bytes:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from . import search, urls
+from . import urls
 from .errors import InputError
 from .findings import Addition, Finding, Remedy, Report, Severity
 from .policy.csp import parse_expression
@@ -44,7 +44,7 @@ def _is_ignored(rule: Rule, problem: Problem, ignore: Iterable[str]) -> bool:
 
 def has_ignore_mark(data: bytes) -> bool:
     """Whether a file, which may be UTF-16, can hold an ignore comment."""
-    return bool(search.pattern(rb"m\x00?c\x00?p\x00?f\x00?o\x00?l\x00?d\x00?-\x00?i").search(data))
+    return b"mcpfold-ignore" in (data.replace(b"\0", b"") if data.startswith((b"\xff\xfe", b"\xfe\xff")) else data)
 
 
 def _has_ignore_comment(rule: Rule, span: Span) -> bool:

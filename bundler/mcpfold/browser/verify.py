@@ -12,7 +12,7 @@ from mcpfold_lint import urls
 from mcpfold_lint.findings import Report
 from mcpfold_lint.rules.behaviour import Event
 
-from .. import checking
+from .. import checking, reading
 from ..errors import InputError, ToolError
 from ..inputs import Inputs
 from ..options import CheckOptions
@@ -209,9 +209,9 @@ class _Visit:
 def verify_file(given: Path, options: CheckOptions, script: Script) -> tuple[Report, bytes]:
     """The findings under each chosen host, and a picture of the view in the first."""
     inputs = Inputs()
-    path = checking.page_path(given, inputs)
-    page = checking.read_page(path, inputs).source
-    settings, metadata = checking.settings_of(options, inputs), checking.metadata_of(options, path, inputs)
+    path = reading.page_path(given, inputs)
+    page = reading.read_page(path, inputs).source
+    settings, metadata = checking.settings_of(options, inputs), reading.metadata_of(options, path, inputs)
     with relay(script) as server:
         visits = [_Visit(Frame(page, metadata, host), script, server) for host in settings.chosen]
         for visit in visits:

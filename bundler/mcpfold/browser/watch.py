@@ -11,7 +11,7 @@ from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.rules.context import Settings
 from mcpfold_lint.source import Source
 
-from .. import checking
+from .. import checking, reading
 from ..bundle import Bundle
 from ..config import App
 from ..errors import Error
@@ -55,7 +55,7 @@ class Watched:
         try:
             bundle = build_app(self.app.entry, options, inputs, save_lock=False)
             settings = checking.settings_of(options, inputs)
-            meta_path = checking.metadata_of(options, checking.page_path(self.app.entry, inputs), inputs).source.path
+            meta_path = reading.metadata_of(options, reading.page_path(self.app.entry, inputs), inputs).source.path
             frame = Frame(
                 Source(f"{files.label(self.app.entry)} (built)", bundle.data),
                 Metadata.of(bundle.meta, meta_path),

@@ -54,6 +54,8 @@ def run(arguments: list[str] | None = None) -> int:
 def main() -> NoReturn:
     # A run is short, and collecting its syntax trees, during it or at exit, takes a tenth of the time.
     gc.set_threshold(1_000_000)
+    # esbuild waits on our answers while a background thread imports.
+    sys.setswitchinterval(0.0005)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     console.use_utf8()
     status = run()

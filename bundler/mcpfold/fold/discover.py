@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from mcpfold_lint import search, urls
 from mcpfold_lint.folded import key_of, key_pattern, url_of
@@ -14,6 +13,7 @@ from mcpfold_lint.scan.js.evaluate import Evaluator
 from mcpfold_lint.scan.js.syntax import STRINGS, callee_name, key_name
 from mcpfold_lint.scan.js.tree import Node, Script
 
+from .runtime_files import Wanted
 from .site import Site
 
 _PRIVATE = re.compile(
@@ -34,15 +34,6 @@ _CHUNK_HEAD = re.compile(
     rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*.{0,200}?\)\.push\(\[|export (?:const|var) (?:__\w+_)?(?:esm_)?ids?",
     re.DOTALL,
 )
-
-
-class Wanted(NamedTuple):
-    url: str
-    kind: Kind | None
-    reason: str
-    traits: frozenset[Trait] = frozenset()
-    pattern: str = ""
-    """The computed name that matched it."""
 
 
 def is_passive(key: str) -> bool:

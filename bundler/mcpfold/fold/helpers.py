@@ -38,7 +38,7 @@ _SETS_STYLES = rb"url\(|@import"
 
 
 def _mentions(page: Page, regex: bytes) -> bool:
-    return any(search.pattern(regex).search(script.code.data) for script in page.scripts)
+    return any(search.pattern(regex).search(script.data) for script in page.scripts)
 
 
 def needed(page: Page, named_kinds: set[Kind | None], forced: Iterable[str]) -> set[str]:

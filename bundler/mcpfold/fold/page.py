@@ -1,9 +1,8 @@
-"""Folds one page: its elements, then its modules, then whatever its scripts turn out to need."""
+"""The first stage of a fold: inlines what the markup names, and links the modules."""
 
 import html as entities
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from mcpfold_lint import folded, limits, urls
@@ -14,17 +13,13 @@ from mcpfold_lint.scan.attributes import script_type
 from mcpfold_lint.scan.css_usage import Usage
 from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.scan.import_map import ImportMap
-from mcpfold_lint.scan.js.tree import Script
-from mcpfold_lint.scan.page import Page, scan_page, scripts_of
 from mcpfold_lint.source import Source
 
-from ..link import compile
 from ..link.linker import Linker
-from ..link.plugin import Plugin, is_package_file
+from ..link.plugin import Plugin
 from ..link.service import Service
-from . import helpers, markup
+from . import markup
 from .assets import Assets
-from .discover import Discovery, Wanted
 from .links import Links
 from .runtime_files import RuntimeFiles
 from .scripts import Scripts
@@ -41,6 +36,7 @@ class Job(NamedTuple):
     site: Site
     service: Service
     defines: Mapping[str, object]
+    while_linking: Callable[[], None]
 
 
 def _declared_encoding(document: Document) -> str:
@@ -82,10 +78,6 @@ class PageFold:
         self.depth = depth
         self.markup = markup.Markup(document)
         self.assets = Assets()
-        self.is_folded = any(folded.HELPER in element.attributes for element in document.elements)
-        if self.is_folded:
-            self.page = scan_page(document)
-            return
         self.base = self._take_base(url)
         self.embedded = folded.Embedded(self.base)
         encoding = _declared_encoding(document)
@@ -100,9 +92,12 @@ class PageFold:
         self.scripts.finish_code = self.runtime.take_imports
         self.scripts.take_css = self._take_imported_css
         self._imported_css: Element | None = None
-        self._fold_elements()
-        self.runtime.include(include)
-        self.page = self._follow_scripts()
+        self.linker.while_linking = job.while_linking
+        self.is_folded = any(folded.HELPER in element.attributes for element in document.elements)
+        if not self.is_folded:
+            self._fold_elements()
+            self.runtime.include(include)
+            self.scripts.link()
 
     def _take_base(self, url: str) -> str:
         bases = [e for e in self.document.elements if e.tag == "base" and "href" in e.attributes and not e.template]
@@ -123,10 +118,7 @@ class PageFold:
         return imports
 
     def _usage(self, sheet: css.Sheet) -> Usage:
-        return Usage(self.document, [script.data for script in self._scripts()], [sheet])
-
-    def _scripts(self) -> list[Script]:
-        return scripts_of(self.document, self.embedded, self.scripts.cache)
+        return Usage(self.document, [e.text.data for e in self.document.elements if e.tag == "script"], [sheet])
 
     def _css_as_string(self, file: File) -> bytes:
         return self.links.finished(self.styles.fold_file(file, "imported as text").whole.data, everything=True)
@@ -178,7 +170,9 @@ class PageFold:
             del element.attributes["src"]
         else:
             return
-        inner = PageFold(self.job, document, url, depth=self.depth + 1)
+        from .finish import FoldedPage
+
+        inner = FoldedPage(PageFold(self.job, document, url, depth=self.depth + 1))
         self.assets.listing = inner.assets.listing | self.assets.listing
         if inner.assets.listing or "srcdoc" not in element.attributes:
             element.attributes["srcdoc"] = inner.render().decode()
@@ -211,81 +205,3 @@ class PageFold:
         element = self._imported_css = self._imported_css or self.document.add("style", {})
         element.text = sheet.whole
         self.markup.head_end = [lambda: self.links.written(element, sheet)]
-
-    def _named_files(self, discovery: Discovery, searched: set[Script]) -> Iterator[Wanted]:
-        scripts = self._scripts()
-        modules = (path for space, path in self.linker.plugin.loaded if space == "file" and not is_package_file(path))
-        folders = sorted({self.site.url_of(Path(path)).rpartition("/")[0] + "/" for path in modules})
-        for script in [script for script in scripts if script not in searched]:
-            searched.add(script)
-            yield from discovery.from_literals(script, self.document, [script.url or self.base, *folders])
-        yield from (
-            chunk for chunk in discovery.chunks(scripts) if folded.key_of(chunk.url) not in self.scripts.inlined
-        )
-
-    def _media_in_data(self, discovery: Discovery) -> Iterator[Wanted]:
-        for element in self.document.elements:
-            is_data_block = (
-                element.tag == "script" and "/" in element.get("type") and element.text not in self.scripts.cache
-            )
-            values = [value.encode() + b'"' for name, value in element.attributes.items() if name.startswith("data-")]
-            for data in [*values, element.text.data] if is_data_block else values:
-                yield from discovery.from_data(data, self.document.source.path, [])
-        for file in list(self.assets.table.values()):
-            if file.path and ("json" in file.media_type or file.media_type.startswith(("text/html", "text/csv"))):
-                yield from discovery.from_data(file.data, file.label, [file.url])
-
-    def _follow_scripts(self) -> Page:
-        """Each file that a script names may be a script that names more."""
-        discovery = Discovery(self.site, self.base)
-        searched: set[Script] = set()
-        self.scripts.link()
-        while True:
-            if self.runtime.add_all(filter(discovery.is_own_request, self._named_files(discovery, searched))):
-                continue
-            page = scan_page(self.document, self.embedded, self.scripts.cache)
-            traced = (wanted for load in page.requested for wanted in discovery.from_load(load))
-            if not self.runtime.add_all(filter(discovery.is_own_request, traced)):
-                break
-        if page.scripts or any(load.kind is Kind.SCRIPT for load in page.requested):
-            self.runtime.add_all(filter(discovery.is_own_request, self._media_in_data(discovery)))
-        self.scripts.finish()
-        self._choose_helpers(page)
-        return page
-
-    def _choose_helpers(self, page: Page) -> None:
-        forced = self.runtime.helpers
-        self.runtime.note_script_urls()
-        if self.assets.share_repeats():
-            forced.add("styles")
-        if self.styles.fonts.faces:
-            forced.add("fonts")
-        if self.links.has_switch and any(b"disabled" in script.data for script in page.scripts):
-            forced.add("links")
-        self.embedded.keys.update(self.assets.table)
-        self.embedded.helpers = helpers.needed(page, self.runtime.kinds, forced)
-
-    def render(self, silenced: Iterable[str] = ()) -> bytes:
-        if self.is_folded:
-            return self.document.source.data
-        if self.linker.from_source:
-            flags = ("--loader=css", "--minify-whitespace", "--legal-comments=eof")
-            self.links.minify = lambda css: compile.transform(self.job.service, Source("", css), *flags).data.strip()
-        start = [
-            markup.start_tag("meta", {"name": folded.SILENCED, "content": name})
-            for name in sorted(set(silenced) - self.page.silenced)
-        ]
-        if self.embedded.helpers:
-            supplied = sorted(self.scripts.importable.keys() | (self.embedded.keys - self.assets.table.keys()))
-            settings: dict[str, object] = {"base": folded.key_of(self.base), "modules": supplied}
-            data: dict[str, object] = {
-                "faces": self.styles.fonts.faces,
-                "workerFiles": sorted(self.runtime.for_workers),
-            }
-            data["mappedNames"] = self.linker.plugin.imports.scopes.get("", {})
-            start += self.assets.blocks(self.runtime.finished_code())
-            start.append(helpers.script(self.job.service, self.embedded.helpers, settings, data))
-            # A declaration of the encoding counts only in the first 1024 bytes.
-            start.insert(0, b'<meta charset="utf-8">')
-        start += [content() for content in self.markup.head_first]
-        return self.markup.render(b"".join(start), self.assets.attributes)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from mcpfold_lint import files, search, urls
 from mcpfold_lint.errors import InputError
@@ -12,7 +13,6 @@ from mcpfold_lint.source import Source
 
 from ..link.plugin import without_source_map
 from . import encoding, escape
-from .discover import Wanted
 from .links import SHEET_URL, Links
 from .scripts import Scripts
 from .site import File
@@ -22,6 +22,15 @@ _IS_MODULE = (
     rb"""(?:^|[;}\n])\s*(?:import\s*[{*"']|import\s+[\w$]+\s*(?:,|from\b)|export\s*[{*]|export\s+\w)"""
     rb"|\bimport\.meta\b"
 )
+
+
+class Wanted(NamedTuple):
+    url: str
+    kind: Kind | None
+    reason: str
+    traits: frozenset[Trait] = frozenset()
+    pattern: str = ""
+    """The computed name that matched it."""
 
 
 class RuntimeFiles:
@@ -54,6 +63,7 @@ class RuntimeFiles:
                 is_sprite = b"<symbol" in file.data
                 is_lone = keys.count(key) == 1 and not self.assets.is_placed(key) and key not in self.assets.table
                 if file.media_type.startswith("image/") and is_lone and not is_sprite:
+                    self.assets.listing.pop(file.label, None)
                     self.assets.note(file.label, len(file.data) * 4 // 3, reason)
                     self.helpers.add("inlined")
                     edits.append((start, end, encoding.base64_url(file.media_type, file.data).encode()))
@@ -84,6 +94,8 @@ class RuntimeFiles:
                     )
                 )
             self.helpers.add("fetch")
+        # The first linking is still to come.
+        self.needs_relinking = False
 
     def add_all(self, found: Iterable[Wanted]) -> bool:
         """Says whether the page now has code that was not scanned."""

@@ -4,23 +4,24 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
-from mcpfold_lint import folded, search, urls
+from mcpfold_lint import files, folded, search, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.loads import Kind
-from mcpfold_lint.media_types import extension
+from mcpfold_lint.media_types import extension, media_type
 from mcpfold_lint.scan import html
 from mcpfold_lint.scan.attributes import script_type
 from mcpfold_lint.scan.document import Element
 from mcpfold_lint.scan.js.syntax import arguments, literal
-from mcpfold_lint.scan.js.tree import Node, Script
-from mcpfold_lint.scan.page import ScriptCache
+from mcpfold_lint.scan.js.tree import Node, Script, ScriptCache
 from mcpfold_lint.source import Source, Span
 
 from ..link import compile
-from ..link.linker import Entry, Linked, Linker, is_minified
+from ..link.linker import Entry, Linked, Linker
 from ..link.plugin import INLINE, refuse_uncompiled, without_source_map
+from ..link.run import is_minified
 from . import escape, markup
 from .assets import Assets
 from .site import File
@@ -86,10 +87,10 @@ class Scripts:
     def finish(self) -> None:
         """Lists the modules that were linked, and raises the first syntax error of the other scripts."""
         for module, size in sorted(item for linked in self.linked for item in linked.sizes.items()):
-            source = self.linker.plugin.loaded.get(module)
-            if source and module[0] != INLINE and size:
-                known = self.assets.listing.pop(source.path, None)
-                self.assets.note(source.path, size, known.reason if known else "imported by a module")
+            label = files.label(Path(module[1])) if module[0] == "file" else module[1]
+            if module[0] != INLINE and size and media_type(label).startswith(("text/", "application/")):
+                known = self.assets.listing.pop(label, None)
+                self.assets.note(label, size, known.reason if known else "imported by a module")
         while self._syntax_checks:
             if error := self._syntax_checks.pop(0)():
                 raise InputError(f"syntax error: {error[0]}", error[1])

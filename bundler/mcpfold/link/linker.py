@@ -1,105 +1,35 @@
 """Links a page's modules into scripts that import nothing local."""
 
 import json
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property, partial
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from urllib.parse import quote
 
 from mcpfold_lint import files, search, urls
-from mcpfold_lint.errors import Error, InputError
-from mcpfold_lint.folded import url_of
+from mcpfold_lint.errors import InputError
 from mcpfold_lint.source import Source, Span
 
 from ..fold.site import File
-from . import compile, marks, resolution
-from .plugin import INLINE, REGISTRY, REMOTE, SHEET_END, Plugin, is_package_file
-from .service import Message, Reply, Service
+from . import cascade, compile, marks, picks, resolution
+from .plugin import REGISTRY, Module, Plugin, is_package_file
+from .run import ASSETS, Run, is_minified
+from .service import Service
 
 Entry = File | Source
 """A module file, or the text of an inline module."""
-_ASSETS = f"{urls.OWN_ORIGIN}/@asset/"
-_FLAGS = (
-    *("--bundle", "--metafile", "--charset=utf8", "--legal-comments=eof", "--log-level=silent", "--log-limit=0"),
-    *("--jsx=automatic", "--conditions=module,production", "--asset-names=[hash]", f"--public-path={_ASSETS}"),
-    marks.DEFINE,
-)
 _COMPILED = (".ts", ".tsx", ".mts", ".cts", ".jsx")
+_ASSET = re.escape(ASSETS).encode() + rb"([A-Z0-9]{8}(?:\.\w+)*)"
 
 
 class Linked(NamedTuple):
     code: Source
     css: Source | None
-    sizes: dict[tuple[str, str], int]
-    """The bytes that each module adds, by namespace and path."""
-
-
-def is_minified(data: bytes) -> bool:
-    sample = data[:20_000]
-    return len(sample) > 500 * (sample.count(b"\n") + 1)
-
-
-class _Build:
-    """One run of esbuild. It is repeated, with a source map, only when a message needs a position."""
-
-    def __init__(self, linker: "Linker", names: list[str], flags: list[str], service: Service) -> None:
-        self.linker = linker
-        self.names = names
-        self.flags = flags
-        self.outputs, self.metafile = self._run(service, flags)
-
-    def _run(self, service: Service, flags: list[str]) -> tuple[dict[str, bytes], Any]:
-        linker = self.linker
-        request = {
-            "command": "build",
-            "key": 0,
-            "entries": [[str(index), name] for index, name in enumerate(self.names)],
-            "flags": [*_FLAGS, *flags, f"--outdir={linker.root}", "--allow-overwrite"],
-            "write": False,
-            "absWorkingDir": str(linker.root),
-            "nodePaths": [],
-            "context": False,
-            "plugins": [linker.plugin.description()],
-        }
-        answer = service.wait(service.send(request), linker.serve)
-        if answer["errors"]:
-            raise linker.error(answer["errors"])
-        outputs = {os.path.basename(file["path"]): file["contents"] for file in answer["outputFiles"]}
-        return outputs, json.loads(answer["metafile"])
-
-    @cached_property
-    def _maps(self) -> dict[str, bytes]:
-        with Service() as service:
-            return self._run(service, [*self.flags, "--sourcemap=external", "--sources-content=false"])[0]
-
-    def source(self, name: str, fallback: Span) -> Source:
-        code, loaded = self.outputs[name], self.linker.plugin.loaded
-
-        @cache
-        def source_map() -> Any:
-            from .source_map import SourceMap
-
-            return SourceMap(self._maps[f"{name}.map"], Source(name, code), self.linker.source_named)
-
-        def trace(start: int, end: int) -> Span:
-            return _only_place(code[start:end], list(loaded.values())) or source_map().trace(start, end) or fallback
-
-        return Source(fallback.source.path, code, trace)
-
-
-def _only_place(marked: bytes, sources: list[Source]) -> Span | None:
-    """A URL that stands once in all the input needs no source map to be found."""
-    url = re.match(rb"""(?:url\()?["'`]?(\w+://[^\s"'`$\\)]{12,})""", marked)
-    holders = [source for source in sources if url[1] in source.data] if url else []
-    if not url or len(holders) != 1:
-        return None
-    # The first of several serves for a library, which the user will not edit.
-    data = holders[0].data
-    if data.count(url[1]) > 1 and not (is_minified(data) or "node_modules/" in holders[0].path):
-        return None
-    return holders[0].span(data.find(url[1]), data.find(url[1]) + len(url[1]))
+    sizes: dict[Module, int]
+    """The bytes that each module adds."""
 
 
 class Linker:
@@ -110,48 +40,7 @@ class Linker:
         self.root = plugin.site.root
         self.defines = compile.define_flags(defines)
         self.from_source = False
-
-    def serve(self, question: Message, reply: Reply) -> None:
-        if self.site.vendor:
-            self.site.vendor.in_parallel(lambda: reply(self.plugin.answer(question)))
-        else:
-            reply(self.plugin.answer(question))
-
-    def _module_named(self, name: str) -> tuple[str, str]:
-        """The namespace and path of a module as esbuild prints it."""
-        namespace, _, path = name.partition(" with {")[0].partition(":")
-        if namespace in (INLINE, REMOTE):
-            return namespace, path
-        path = os.path.normpath(self.root / name.partition(" with {")[0])
-        return "file", path if ("file", path) in self.plugin.loaded else urls.without_query(path)
-
-    def source_named(self, name: str) -> Source | None:
-        from urllib.parse import unquote
-
-        loaded = self.plugin.loaded
-        return loaded.get(self._module_named(name)) or loaded.get(self._module_named(unquote(name)))
-
-    def error(self, messages: list[Message]) -> Exception:
-        message = next((m for m in messages if m["text"] in self.plugin.failures), messages[0])
-        failure = self.plugin.failures.get(message["text"])
-        where = message["location"]
-        source = where and self.source_named(where["file"])
-        span = compile.span_of(message, source) if source else None
-        if failure:
-            if isinstance(failure, Error) and span:
-                failure.place = failure.place or span.place()
-            return failure
-        hint = ""
-        if missing := re.fullmatch(r'Could not resolve "(.*)"', message["text"]):
-            beside = self.root / where["file"] if where else self.root
-            is_path = missing[1].startswith(".")
-            hint = (
-                _spelling_hint(beside.parent / missing[1])
-                if is_path
-                else "Install the package, or add it to an import map."
-            )
-        located = f" in {where['file']}:{where['line']}" if where and not span else ""
-        return InputError(message["text"] + located, span, hint)
+        self.while_linking: Callable[[], None] = lambda: None
 
     def _name(self, entry: Entry) -> str:
         if isinstance(entry, Source):
@@ -163,22 +52,39 @@ class Linker:
             self.plugin.entry_paths.add(str(entry.path))
         return str(entry.path or entry.url)
 
-    def _build(self, names: list[str], output_format: str) -> _Build:
-        flags = [f"--format={output_format}", *self.defines, *resolution.flags(self.site, names)]
+    def _run(self, names: list[str], flags: list[str]) -> Run:
         try:
-            build = _Build(self, names, [*flags, "--minify"], self.service)
+            run = Run(self.plugin, self.service.sibling(), names, flags, self.while_linking)
         except InputError as error:
             if not (self.plugin.universal_as_global and error.message.startswith("No matching export")):
                 raise
             self.plugin.universal_as_global = False
-            return self._build(names, output_format)
-        paths = [path for namespace, path in self.plugin.loaded if namespace == "file"]
-        self.from_source = any(path.lower().endswith(_COMPILED) or is_package_file(path) for path in paths)
-        if not self.from_source and self._reads_names(paths):
-            build = _Build(self, names, [*flags, "--minify-whitespace"], self.service)
-        self._refuse_strays(build.metafile["inputs"])
-        self.site.inputs.before_caching.append(partial(resolution.record, self.site, build.metafile["inputs"]))
-        return build
+            return self._run(names, flags)
+        # Packages skip the plugin, for speed, unless one turns out to need it.
+        packages = [name for name in run.graph if "node_modules/" in name]
+        needs_plugin = any("?" in name for name in packages) or any(map(marks.is_missing, run.outputs.values()))
+        if packages and needs_plugin and not self.plugin.marks_packages:
+            self.plugin.marks_packages = True
+            return self._run(names, flags)
+        return run
+
+    def _build(self, names: list[str], output_format: str) -> Run:
+        started = time.time_ns()
+        flags = [f"--format={output_format}", *self.defines, *resolution.flags(self.site, names)]
+        run = self._run(names, [*flags, "--minify"])
+        self.service.warm_up()
+        sizes = {
+            run.module(name)[1]: module["bytes"]
+            for name, module in run.graph.items()
+            if run.module(name)[0] == "file" and name[0] != "<"
+        }
+        self.from_source |= any(path.lower().endswith(_COMPILED) or is_package_file(path) for path in sizes)
+        if not self.from_source and self._reads_names(list(sizes)):
+            run = self._run(names, [*flags, "--minify-whitespace"])
+        self._refuse_strays(run)
+        self.site.inputs.read_elsewhere(sizes, started)
+        self.site.inputs.before_caching.append(partial(resolution.record, self.site, run.graph))
+        return run
 
     def _reads_names(self, paths: list[str]) -> bool:
         """Whether hand-written modules, which no minifier has met before, may read a function's name."""
@@ -190,81 +96,38 @@ class Linker:
         names = {name for data in texts for name in search.pattern(defines).findall(data)} if reads else set()
         return bool(reads & {b"constructor", b"this", b"target", b"fn", b"callback", *names})
 
-    def _refuse_strays(self, inputs: Mapping[str, Any]) -> None:
-        for name, module in inputs.items():
-            importer = self._module_named(name)[1]
-            for imported in module["imports"] if not is_package_file(importer) else ():
-                path = Path(self._module_named(imported["path"])[1])
-                escapes = not (path.is_relative_to(self.root) or is_package_file(path) or imported.get("external"))
-                if imported["kind"] == "url-token" and escapes and Path(importer).is_relative_to(self.root):
-                    raise InputError(
-                        f"{files.label(Path(importer))} refers to a file outside the root", hint="Set --root."
-                    )
-                if re.match(r"\.\.?/(\*|[^/]*\*)", imported["path"]) and imported.get("external"):
-                    message = f"{files.label(Path(importer))} computes a name that could be any file beside it"
-                    raise InputError(message, hint="Put the files in a folder of their own, and name that folder.")
+    def _refuse_strays(self, run: Run) -> None:
+        for name, module in run.graph.items():
+            for imported in module["imports"] if "node_modules/" not in name else ():
+                importer = run.module(name)[1]
+                if imported.get("external"):
+                    if re.match(r"(\.\.?/)+[^/]*\*", imported["path"]):
+                        message = f"{files.label(Path(importer))} computes a name that could be any file beside it"
+                        raise InputError(message, hint="Put the files in a folder of their own, and name that folder.")
+                elif imported["kind"] == "url-token" and Path(importer).is_relative_to(self.root):
+                    path = Path(run.module(imported["path"])[1])
+                    if not (
+                        path.is_relative_to(self.root) or is_package_file(path) or imported["path"].startswith("<data:")
+                    ):
+                        message = f"{files.label(Path(importer))} refers to {files.label(path)}, outside the root"
+                        raise InputError(message, hint="Set --root to a folder that holds both.")
 
-    def _linked(self, build: _Build, index: int, at: Span, has_helper: bool) -> Linked:
-        def finished(name: str) -> Source:
-            source = build.source(name, at)
-            edits = [*marks.settle(source.data, self.plugin.urls, has_helper)]
-            asset = re.escape(_ASSETS).encode() + rb"([A-Z0-9]{8}(?:\.\w+)*)"
-            for match in search.pattern(asset).finditer(source.data) if self.plugin.referenced else ():
-                key = build.outputs[match[1].decode()].decode(errors="surrogateescape")
-                edits.append(
-                    (
-                        match.start(),
-                        match.end(),
-                        (urls.join(url_of(key)) or "")
-                        .replace("'", "%27")
-                        .replace("(", "%28")
-                        .replace(")", "%29")
-                        .encode(),
-                    )
-                )
-            return source.edited(edits)
+    def _finished(self, run: Run, name: str, at: Span, has_helper: bool) -> Source:
+        """An output with our marks settled, and each imported file under its own URL."""
+        source = run.output(name, at)
+        edits = [*marks.settle(source.data, self.plugin.urls, has_helper), *picks.left_over(source.data)]
+        for match in search.pattern(_ASSET).finditer(source.data) if self.plugin.referenced else ():
+            edits.append((*match.span(), (urls.OWN_ORIGIN + quote(run.outputs[match[1].decode()], "/@")).encode()))
+        return source.edited(edits)
 
-        outputs = [output for name, output in build.metafile["outputs"].items() if name.startswith(f"{index}.")]
-        sizes = {self._module_named(n): size["bytesInOutput"] for o in outputs for n, size in o["inputs"].items()}
-        css = (
-            self._in_cascade_order(finished(f"{index}.css"), build, index) if f"{index}.css" in build.outputs else None
+    def _linked(self, run: Run, index: int, at: Span, has_helper: bool) -> Linked:
+        code, css = (
+            self._finished(run, name, at, has_helper) if name in run.outputs else None
+            for name in (f"{index}.js", f"{index}.css")
         )
-        code = finished(f"{index}.js") if f"{index}.js" in build.outputs else Source(at.source.path, b"")
-        return Linked(code, css, sizes)
-
-    def _in_cascade_order(self, css: Source, build: _Build, index: int) -> Source:
-        """A sheet that only a lazy module imports comes after all the others, as it would on the web."""
-        graph = build.metafile["inputs"]
-        entry = next(
-            o["entryPoint"]
-            for name, o in build.metafile["outputs"].items()
-            if name.startswith(f"{index}.") and "entryPoint" in o
-        )
-        eager, pending = set(), [entry]
-        while pending:
-            if (name := pending.pop()) in graph and name not in eager:
-                eager.add(name)
-                pending += [
-                    i["path"]
-                    for i in graph[name]["imports"]
-                    if i["kind"] != "dynamic-import" or name.endswith(REGISTRY)
-                ]
-        imported = {i["path"] for module in graph.values() for i in module["imports"] if i["kind"] != "import-rule"}
-        keys = {
-            self.site.adopt(Path(self._module_named(n)[1])).key: n
-            for n in imported | {entry}
-            if n.lower().endswith(".css") and n in graph
-        }
-        first: list[Span] = []
-        last: list[Span] = []
-        section, position = [], 0
-        for marker in re.finditer(SHEET_END + rb""" ?("(?:[^"\\]|\\.)*"|'[^']*');?""", css.data):
-            section.append(css.span(position, marker.start()))
-            position = marker.end()
-            if sheet := keys.get(marker[1][1:-1].decode()):
-                (first if sheet in eager else last).extend(section)
-                section = []
-        return Source.join(css.path, [*first, *last, *section, css.span(position)])
+        parts = (item for output in run.outputs_of(index) for item in output["inputs"].items())
+        sizes = {run.module(name): part["bytesInOutput"] for name, part in parts}
+        return Linked(code or Source(at.source.path, b""), css and cascade.lazy_sheets_last(css, run, index), sizes)
 
     def separately(self, entries: Sequence[tuple[Entry, Span]], output_format: str = "esm") -> list[Linked]:
         build = self._build([self._name(entry) for entry, _ in entries], output_format)
@@ -289,10 +152,3 @@ class Linker:
         loaders = (f"{json.dumps(key)}:()=>import({json.dumps(self._name(entry))})" for key, entry in entries.items())
         self.plugin.inline[REGISTRY] = Source.standing_for(f"__mcpfold.register({{{','.join(loaders)}}})".encode(), at)
         return self._linked(self._build([REGISTRY], "esm"), 0, at, has_helper=True)
-
-
-def _spelling_hint(path: Path) -> str:
-    def spellings() -> Iterator[Path]:
-        yield from (Path(f"{path}{suffix}") for suffix in ("", ".js", ".ts", ".tsx", ".jsx"))
-
-    return next(filter(None, map(files.case_hint, spellings())), "")

@@ -48,6 +48,11 @@ def mark(source: Source, url: str, urls: dict[bytes, str]) -> Source:
     return source.edited(edits)
 
 
+def is_missing(code: bytes) -> bool:
+    """Whether linked code resolves a URL against an `import.meta` that was never marked."""
+    return bool(search.pattern(rb"import\.meta\.(?:url\s*\)|resolve)").search(code))
+
+
 def settle(code: bytes, urls: dict[bytes, str], has_helper: bool) -> Iterator[tuple[int, int, bytes]]:
     """The edits that turn each mark in the output into its final form."""
     for match in search.pattern(_MARK).finditer(code) if urls else ():

@@ -16,16 +16,19 @@ from mcpfold_lint.source import Source
 
 from ..fold.encoding import base64_url
 from ..fold.site import File, Site
-from . import marks
+from . import marks, picks
 from .service import Message
 
 INLINE, REMOTE = "inline", "remote"
 REGISTRY = "script:registry"
+Module = tuple[str, str]
+"""A namespace, and a path in it."""
 SHEET_END = b"@mcpfold-end"
 _SCRIPTS = {"js": "js", "mjs": "js", "cjs": "js", "jsx": "jsx", "ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx"}
 _NEEDS_ITS_COMPILER = ("vue", "svelte", "astro", "mdx", "scss", "sass", "less", "styl")
 _SOURCE_MAP_COMMENT = rb"(?://[#@] sourceMappingURL=[^\s'\"`]+|/\*[#@] sourceMappingURL=[^\s*]+ ?\*/)\s*$"
-_MODULE_SYNTAX = rb"""(?:^|[;}\n])\s*(?:import\s*[{*"']|export\s*[{*])"""
+_EXPORTS = rb"""(?:^|[;}\n])\s*export\s*[{*]"""
+_IMPORTS = rb"""(?:^|[;}\n])\s*import\s*[{*"']"""
 _UNIVERSAL = rb"typeof\s+(?:exports|module)\b"
 _COMMON_JS = rb"\b(?:module\.exports|exports\.|require\()"
 _FOLD_THE_OUTPUT = "Build the app with its own tools, then fold the output: mcpfold build dist/index.html"
@@ -53,6 +56,14 @@ def is_package_file(path: Path | str) -> bool:
     return f"{os.sep}node_modules{os.sep}" in str(path)
 
 
+def _all_but_package_code() -> str:
+    """A filter on paths. Go's patterns have no negation, so "any other folder name" is spelled out."""
+    name, rest = "node_modules", r"[^/\\]*"
+    others = [f"{name[:size]}(?:[^{name[size]}/\\\\]{rest})?" for size in range(len(name))]
+    folder = f"(?:{'|'.join(others)}|{name}[^/\\\\]+)"
+    return rf"^(?:{folder}[/\\])*{rest}$|[^sn]$|[^j]s$|[^o]n$"
+
+
 class Plugin:
     def __init__(self, site: Site, imports: ImportMap, base: str, inline_css: Callable[[File], bytes]) -> None:
         self.site = site
@@ -60,20 +71,34 @@ class Plugin:
         self.base = base
         self.inline_css = inline_css
         self.inline: dict[str, Source] = {}
+        self.folders: dict[str, str] = {}
+        """Where an inline module's imports resolve from, when that is not the page's folder."""
         self.entry_paths: set[str] = set()
-        self.loaded: dict[tuple[str, str], Source] = {}
-        """The text given to esbuild, by namespace and path."""
+        self.loaded: dict[Module, Source] = {}
+        """The text that esbuild was given."""
+        self.marks_packages = False
         self.urls: dict[bytes, str] = {}
         self.referenced: dict[str, File] = {}
         """Files that modules import as URLs."""
         self.universal_as_global = True
         self.failures: dict[str, Exception] = {}
 
-    def description(self) -> Message:
+    def source_of(self, module: Module) -> Source | None:
+        if (
+            module not in self.loaded
+            and module[0] == "file"
+            and is_package_file(module[1])
+            and os.path.isfile(module[1])
+        ):
+            self.loaded[module] = self.site.adopt(Path(module[1])).text()
+        return self.loaded.get(module)
+
+    def description(self, loads_packages: bool) -> Message:
         unusual = r"^/|^[a-zA-Z][a-zA-Z0-9+.-]*:|%"
         resolvers = [{"id": 0, "filter": "." if self.imports else unusual, "namespace": ""}]
         resolvers.append({"id": 1, "filter": ".", "namespace": REMOTE})
-        loaders = [{"id": 2, "filter": ".", "namespace": namespace} for namespace in ("file", INLINE, REMOTE)]
+        filters = {"file": "." if loads_packages else _all_but_package_code(), INLINE: ".", REMOTE: "."}
+        loaders = [{"id": 2, "filter": pattern, "namespace": namespace} for namespace, pattern in filters.items()]
         return {"name": "mcpfold", "onStart": False, "onEnd": False, "onResolve": resolvers, "onLoad": loaders}
 
     def answer(self, question: Message) -> Message:
@@ -102,6 +127,11 @@ class Plugin:
         specifier, namespace, kind = question["path"], question["namespace"], question["kind"]
         # A data: module may have been written by remote code, so it is trusted no further.
         namespace = namespace if namespace in ("file", INLINE, "") else REMOTE
+        if specifier.startswith(picks.PREFIX) and namespace == "file":
+            name = f"{specifier}@{self._url_of(namespace, question['importer'])}"
+            self.inline[name] = Source(name, picks.module(specifier))
+            self.folders[name] = question["resolveDir"]
+            return {"path": name, "namespace": INLINE}
         if specifier in self.inline and namespace != REMOTE:
             return {"path": specifier, "namespace": INLINE}
         if kind == "entry-point" or (namespace, question["importer"]) == (INLINE, REGISTRY):
@@ -139,7 +169,7 @@ class Plugin:
         namespace, path, suffix = question["namespace"], question["path"], question["suffix"]
         attribute = question.get("with", {}).get("type")
         if namespace == INLINE:
-            folder = self.site.folder_of(self.base)
+            folder = self.folders.get(path) or self.site.folder_of(self.base)
             return {**self._script(question, self.inline[path], "js"), "resolveDir": str(folder)}
         file = self.site.open(path, None, Kind.SCRIPT) if namespace == REMOTE else self.site.adopt(Path(path))
         queries = set(re.split("[?&#]", suffix))
@@ -162,6 +192,9 @@ class Plugin:
             answer = {"contents": source.data + end, "loader": loader}
         else:
             raise InputError(f"cannot import {file.label}: its type is unknown", hint="Add ?raw or ?url to the import.")
+        # esbuild reads an unchanged file faster than it can be sent.
+        if file.path and answer["contents"] is file.data and file.path.suffix[1:] == answer["loader"]:
+            return {}
         return answer | ({"resolveDir": str(file.path.parent)} if file.path else {})
 
     def _as_value(self, file: File, queries: set[str], attribute: str | None) -> str | None:
@@ -180,22 +213,24 @@ class Plugin:
     def _script(self, question: Message, source: Source, loader: str) -> Message:
         namespace, path = question["namespace"], question["path"]
         is_own = not is_package_file(path)
-        if is_own and (
-            glob := re.search(rb"(?m)^[^/\n]{0,200}?(import\.meta\.glob)[(<]", source.data[:100_000])
-            if b"meta.glob" in source.data
-            else None
-        ):
-            raise InputError("import.meta.glob needs Vite", source.span(*glob.span(1)), _FOLD_THE_OUTPUT)
-        source = marks.mark(source, self._url_of(namespace, path), self.urls)
+        if is_own and (glob := search.pattern(rb"import\.meta\.glob[(<]").search(source.data)):
+            raise InputError("import.meta.glob needs Vite", source.span(*glob.span()), _FOLD_THE_OUTPUT)
+        if is_own or self.marks_packages or loader != "js":
+            source = marks.mark(source, self._url_of(namespace, path), self.urls)
+        if is_own and namespace == "file" and not self.imports:
+            source = picks.narrow(source)
         self.loaded[namespace, path] = source
         data = source.data
         # A browser runs every such file as a module, so a universal one sets its global.
-        if is_own and loader == "js" and not path.endswith(".cjs") and self._is_module(data):
+        if is_own and loader == "js" and not path.endswith(".cjs") and self._lacks_export(data):
             data += b"\nexport{}"
         return {"contents": data, "loader": loader}
 
-    def _is_module(self, data: bytes) -> bool:
-        if search.pattern(_MODULE_SYNTAX).search(data[:300] + b"\n" + data[-300:]):
+    def _lacks_export(self, data: bytes) -> bool:
+        """Whether a module has nothing that tells esbuild that it is one."""
+        if search.pattern(_EXPORTS).search(data[-2000:]):
+            return False
+        if search.pattern(_IMPORTS).search(data[:2000]):
             return True
         return (
             self.universal_as_global

@@ -21,6 +21,7 @@ from ..version import ESBUILD_VERSION
 PROGRAM = Path(__file__).with_name("bin") / ("esbuild.exe" if sys.platform == "win32" else "esbuild")
 Message = dict[str, Any]
 Reply = Callable[[Message], None]
+_PIPE_BYTES = 1 << 16
 _NUMBER = struct.Struct("<I")
 _NULL, _BOOLEAN, _INTEGER, _STRING, _BYTES, _LIST, _MAP = (bytes([tag]) for tag in range(7))
 
@@ -70,6 +71,7 @@ class Service:
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._answers: dict[int, Message] = {}
+        self._siblings: list[Service] = []
         self._sent = 0
         self._greeted = False
         self._writing = threading.Lock()
@@ -78,15 +80,29 @@ class Service:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if process := self._process:
-            process.kill()
-            with suppress(OSError):
-                process.__exit__(None, None, None)
+        for service in (self, *self._siblings):
+            service.stop()
+            if service._process:
+                with suppress(OSError):
+                    service._process.__exit__(None, None, None)
+
+    def sibling(self) -> "Service":
+        """Another process, which ends with this one at the latest."""
+        self._siblings.append(Service())
+        return self._siblings[-1]
+
+    def stop(self) -> None:
+        """Freeing a large heap takes a while, so this does not wait for it."""
+        if self._process:
+            self._process.kill()
+
+    def warm_up(self) -> None:
+        self._started()
 
     def _started(self) -> subprocess.Popen[bytes]:
         if self._process is None:
-            # The process is short-lived, so collecting garbage is worth it only when memory grows large.
-            environment = os.environ | {"GOGC": "off", "GOMEMLIMIT": "768MiB"}
+            # The process is short-lived, so it may collect garbage seldom.
+            environment = os.environ | {"GOGC": "400"}
             pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(
@@ -118,7 +134,12 @@ class Service:
 
     def send(self, message: Message) -> int:
         self._sent += 1
-        self._write(self._sent << 1, message)
+        self._started()
+        # esbuild takes in a large script slowly, and we have work to do meanwhile.
+        if len(message.get("input", b"")) > _PIPE_BYTES:
+            threading.Thread(target=self._write, args=(self._sent << 1, message), daemon=True).start()
+        else:
+            self._write(self._sent << 1, message)
         return self._sent
 
     def wait(self, ticket: int, serve: Callable[[Message, Reply], None] | None = None) -> Message:

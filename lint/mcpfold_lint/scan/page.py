@@ -16,7 +16,7 @@ from .css_usage import Usage
 from .document import Document, Element
 from .import_map import ImportMap
 from .js import sites
-from .js.tree import Script
+from .js.tree import Script, ScriptCache
 
 _UNUSED_RULE = Doubt(
     "nothing in the page matches its rule, and a browser fetches it only for one that applies", likely=False
@@ -24,7 +24,6 @@ _UNUSED_RULE = Doubt(
 _UNSTAMPED = Doubt("no script seems to use its <template>", Severity.NOTE)
 _MAYBE_CAUGHT = Doubt("the import may never be reached")
 _RUNS_AS = {"classic": False, "module": True, folded.DEFERRED_TYPE: False, "text/babel": False}
-ScriptCache = dict[Source, Script]
 
 
 @dataclass

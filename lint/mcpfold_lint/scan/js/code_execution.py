@@ -60,6 +60,7 @@ def _does_work(code: str) -> bool:
 
 
 def timer(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
+    evaluator.glance()
     values = [value for value in call.argument(evaluator, 0) if value.kind is not Is.NOTHING]
     if values and all(value.kind is Is.TEXT and value.text != HOLE for value in values):
         yield Load(Kind.SCRIPT, EVAL, f"{name}() with a string", call.node.span)

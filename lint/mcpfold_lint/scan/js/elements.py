@@ -52,6 +52,8 @@ def _other_attributes(evaluator: Evaluator, element: Node) -> dict[str, str]:
 def _set_on(
     evaluator: Evaluator, element: Node, name: str, value: Node, others: Mapping[str, str], is_element: bool
 ) -> Iterator[Load]:
+    if name != "src":
+        evaluator.glance()
     owners = evaluator.value(element)
     tags = {owner.text for owner in owners if owner.kind is Is.ELEMENT}
     named = sorted(tag for tag in tags if name in attributes.url_names(tag))

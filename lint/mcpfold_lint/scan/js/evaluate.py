@@ -28,6 +28,7 @@ from .tree import Node, Script
 from .values import NOTHING, UNKNOWN, Frame, Is, Value, Values, as_text, concatenate, text, union
 
 _STEPS_PER_SITE = 1_500
+_SEARCHES_PER_SITE, _SEARCHES_PER_GLANCE = 10, 3
 _DEEPEST = 48
 _LONGEST_FOLLOWED_FUNCTION = 3_000
 _SIMPLE = {
@@ -53,6 +54,16 @@ class Evaluator:
 
     def start_site(self) -> None:
         self._steps = _STEPS_PER_SITE
+        self.scopes.searches_left = _SEARCHES_PER_SITE
+
+    def glance(self) -> None:
+        """Cut the budget, at a kind of site that libraries are full of and that seldom loads anything."""
+        self.scopes.searches_left = min(self.scopes.searches_left, _SEARCHES_PER_GLANCE)
+
+    @property
+    def shortfalls(self) -> int:
+        """Grows whenever an answer is cut short by the budget."""
+        return self._cut_short + self.scopes.refusals
 
     def spend(self) -> bool:
         """Take one step from the budget; False when none is left."""
@@ -71,14 +82,14 @@ class Evaluator:
         if len(self._active) > _DEEPEST or not self.spend():
             self._cut_short += 1
             return UNKNOWN
-        cut_short = self._cut_short
+        shortfalls = self.shortfalls
         self._active.add(key)
         try:
             result = self._compute(unwrap(node), frame) or UNKNOWN
         finally:
             self._active.discard(key)
         # An answer that ran out of budget must not spoil a later site, which has its own.
-        if cut_short == self._cut_short:
+        if shortfalls == self.shortfalls:
             self._known[node, frame, self.callers_followed] = result
         return result
 

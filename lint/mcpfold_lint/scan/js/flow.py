@@ -67,10 +67,13 @@ class Flow:
         """The calls of a function, or of an expression that names one."""
         if function not in self._calls:
             self._calls[function] = Calls([], False)
+            shortfalls = self.evaluator.shortfalls
             ends, complete = self.ends(function, is_text=False)
             found = [self._as_call(end) for end in ends]
             calls = [call for call in found if call and not self.evaluator.conditions.is_dead(call.node)]
             self._calls[function] = Calls(calls, complete and None not in found)
+            if shortfalls != self.evaluator.shortfalls:
+                return self._calls.pop(function)
         return self._calls[function]
 
     def _as_call(self, node: Node) -> Call | None:

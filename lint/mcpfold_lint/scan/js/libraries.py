@@ -34,11 +34,18 @@ _URL_SHAPES = [
 NEVER_RUNS = Doubt("", Severity.NOTE)
 
 
-def eval_doubt(call: Node) -> Doubt | None:
+def _code_around(call: Node) -> str:
     function = enclosing_function(call)
-    if function is None or function.end - function.start > 8_000:
-        return None
-    code = function.text
+    return function.text if function and function.end - function.start < 8_000 else ""
+
+
+def popup_doubt(call: Node) -> Doubt | None:
+    is_echarts = re.search(r"""===\s*["'`]blank["'`]|connectedBackgroundColor""", _code_around(call))
+    return Doubt("ECharts runs this only for a link option or an old browser", Severity.NOTE) if is_echarts else None
+
+
+def eval_doubt(call: Node) -> Doubt | None:
+    code = _code_around(call)
     return next((doubt or NEVER_RUNS for shape, doubt in _EVAL_SHAPES if re.search(shape, code)), None)
 
 

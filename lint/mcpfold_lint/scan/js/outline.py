@@ -9,6 +9,7 @@ from ...search import NAME_BYTES
 from ...source import Source
 
 _SMALLEST_BLOCK = 120
+_LONG_TEXT = 1_000
 _REGEX_LITERAL = rb"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
 _BEFORE_REGEX = (b"return", b"typeof", b"case", b"else", b"in", b"of", b"void", b"throw", b"await", b"yield", b"do")
 
@@ -21,14 +22,30 @@ class Block(NamedTuple):
     children: list["Block"]
 
 
+class Outline(NamedTuple):
+    root: Block
+    """Spans the whole script."""
+    long_texts: list[tuple[int, int]]
+    """The insides of long strings, and of long templates with nothing substituted."""
+
+
 @cache
-def _patterns() -> tuple[re.Pattern[bytes], re.Pattern[bytes], re.Pattern[bytes]]:
-    plain = rb"""[^"'`/{}]++|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
-    template_text = rb"(?:[^`\\$]++|\\.|\$(?!\{))*+"
-    skipped = rb"%b|`%b`|\{(?:%b){0,6}+\}|//[^\n]*+|/\*.*?\*/" % (plain, template_text, plain)
+def _patterns() -> tuple[re.Pattern[bytes], ...]:
+    """For code up to the next thing that matters, a string, a template's text, and a regular expression."""
+
+    def quoted(run: bytes) -> bytes:
+        return rb"""\"(?:[^"\\\n]%b(?![^"\\])|\\.)*+"|'(?:[^'\\\n]%b(?![^'\\])|\\.)*+\'""" % (run, run)
+
+    def template_text(run: bytes) -> bytes:
+        return rb"(?:[^`\\$]%b(?![^`\\$])|\\.|\$(?!\{))*+" % run
+
+    short = b"{1,%d}+" % _LONG_TEXT
+    plain = rb"""[^"'`/{}]++|%b""" % quoted(short)
+    skipped = rb"%b|`%b`|\{(?:%b){0,6}+\}|//[^\n]*+|/\*.*?\*/" % (plain, template_text(short), plain)
     return (
         re.compile(rb"(?:%b)*+(.?)" % skipped, re.DOTALL),
-        re.compile(template_text + rb"(`|\$\{|)", re.DOTALL),
+        re.compile(quoted(b"++"), re.DOTALL),
+        re.compile(template_text(b"++") + rb"(`|\$\{|)", re.DOTALL),
         re.compile(_REGEX_LITERAL + rb"([a-z]*\.(?:test|exec)\()?"),
     )
 
@@ -49,9 +66,10 @@ def _after_slash(data: bytes, at: int, regex: re.Pattern[bytes]) -> int:
     return literal.start(1) if literal[1] else literal.end()
 
 
-def outline(source: Source) -> Block | None:
-    """The script's blocks, as a tree under one that spans it all; None if its braces do not pair up."""
-    code, template, regex = _patterns()
+def outline(source: Source) -> Outline | None:
+    """None if the script's braces or quotes do not pair up."""
+    code, string, template, regex = _patterns()
+    long_texts = []
     data = source.data
     children: list[Block] = []
     # Each open brace, or -1 for a template's `${`, with the blocks that came before it.
@@ -66,6 +84,11 @@ def outline(source: Source) -> Block | None:
             children = []
             if len(opened) > limits.BRACKET_DEPTH:
                 limits.enforce(len(opened), limits.BRACKET_DEPTH, "script nesting", source.span(position - 1, position))
+        elif mark in (b'"', b"'"):
+            if (text := string.match(data, position - 1)) is None:
+                return None
+            long_texts.append((position, text.end() - 1))
+            position = text.end()
         elif mark == b"/":
             position = _after_slash(data, position - 1, regex)
         elif mark == b"}" and opened and opened[-1][0] >= 0:
@@ -79,10 +102,12 @@ def outline(source: Source) -> Block | None:
             text = template.match(data, position)
             if text is None or not text[1]:
                 return None
+            if mark == text[1]:
+                long_texts.append((position, text.end() - 1))
             position = text.end()
             if text[1] != b"`":
                 opened.append((-1, children))
         elif mark or opened:
             return None
         else:
-            return Block(-1, len(data) + 1, children)
+            return Outline(Block(-1, len(data) + 1, children), long_texts)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...findings import Severity
-from ...loads import Doubt, Feature, Use
+from ...loads import Feature, Use
+from . import libraries
 from .code_execution import catcher
 from .evaluate import Evaluator
 from .flow import Call
@@ -24,9 +24,7 @@ def dialog(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
 
 
 def popup(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
-    is_blank = call.arguments == [] and call.node.script.is_big
-    doubt = Doubt("chart libraries hold this for options that few apps set", Severity.NOTE) if is_blank else None
-    yield Use(Feature.POPUP, "window.open()", call.node.span, doubt)
+    yield Use(Feature.POPUP, "window.open()", call.node.span, libraries.popup_doubt(call.node))
 
 
 def permission(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
@@ -50,4 +48,4 @@ def new_tab_link(target: Node) -> Iterator[Use]:
     parent = target.parent
     name = key_name(parent["key"]) if parent.type == "pair" else member_name(parent["left"])
     if name == "target" and parent.type != "binary_expression":
-        yield Use(Feature.POPUP, 'target="_blank"', parent.span)
+        yield Use(Feature.POPUP, 'target="_blank"', parent.span, libraries.popup_doubt(parent))

@@ -92,10 +92,14 @@ def _by_name(names: Iterable[Node]) -> dict[str, list[Node]]:
 class Scopes:
     def __init__(self, scripts: list[Script]) -> None:
         self.scripts = scripts
+        self._has_big = any(script.is_big for script in scripts)
         self._tables: dict[Node | Piece, dict[str, list[Node]]] = {}
         self._enclosing: dict[Node, Node] = {}
         self._bindings: dict[tuple[Node | None, str], Binding] = {}
         self._mentions: dict[tuple[object, ...], Mentions] = {}
+        self.searches_left = 0
+        """How many more times the whole of a big script may be searched for the site at hand."""
+        self.refusals = 0
 
     def _scope_around(self, node: Node) -> Node:
         def decide(inner: Node) -> Node | None:
@@ -176,10 +180,18 @@ class Scopes:
             nodes += [script.node_at(at) for at in chosen]
         return Mentions(nodes, complete)
 
+    def _may_search(self, within: Node | None) -> bool:
+        is_wide = within.script.is_big and within.end - within.start > _SMALL_SCOPE if within else self._has_big
+        self.searches_left -= is_wide
+        self.refusals += is_wide and self.searches_left < 0
+        return not is_wide or self.searches_left >= 0
+
     def references(self, binding: Binding, followed_by: bytes = ANYTHING) -> Mentions:
         """The mentions of a variable, other than its declarations. For a global, `window.name` counts."""
         key = (binding.scope, binding.name, followed_by)
         if key not in self._mentions:
+            if not self._may_search(binding.scope):
+                return Mentions([], False)
             found = self._find(binding.name, binding.scope, followed_by, False if binding.scope else None)
             nodes = []
             for node in found.nodes:
@@ -195,6 +207,8 @@ class Scopes:
         """Each `x.name` or `x["name"]`."""
         key = (within, "." + name, followed_by)
         if key not in self._mentions:
+            if not self._may_search(within):
+                return Mentions([], False)
             found = self._find(name, within, followed_by, True)
             keys = (node.parent if node.type == "string_fragment" else node for node in found.nodes)
             members = [key.parent for key in keys if key.parent.type in MEMBERS and key.parent["object"] is not key]

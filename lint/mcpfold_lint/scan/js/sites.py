@@ -62,7 +62,7 @@ _FOCUS = re.compile(
 # What follows a name when it plainly is not called, or is called with a function.
 _HARMLESS = re.compile(
     rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)| [a-z])|Function\]"
-    rb"|set\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\(\\?[\"']?#"
+    rb"|set\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\((?:\\?[\"']?#|\)|\w\)\{)"
 )
 
 
@@ -76,7 +76,7 @@ def _offsets(script: Script) -> Iterator[tuple[int, bytes]]:
         start, matched = match.start(), match[0]
         focus = _FOCUS.match(matched)
         position = start + (focus.end() if focus else 0)
-        if not _HARMLESS.match(data, start) and not data.endswith((b"instanceof ", b"typeof "), 0, start):
+        if not _HARMLESS.match(data, start) and not data.endswith((b"instanceof ", b"typeof ", b"location"), 0, start):
             yield position, matched
         position += 1
 

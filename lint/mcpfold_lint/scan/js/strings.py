@@ -113,6 +113,7 @@ def _css_loads(source: Source, is_font: bool) -> Iterator[Load]:
 
 def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner) -> Iterator[Found]:
     """What the string expression `node` loads once it is used as markup or CSS."""
+    evaluator.glance()
     texts = [value.text for value in evaluator.texts(node)]
     is_markup = any(_TAG.search(content) for content in texts)
 
@@ -127,6 +128,8 @@ def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner)
     if all(isinstance(found, Load) and found.url.strip(HOLE) == "" for found in most):
         yield from (found._replace(doubt=_UNTRACED) for found in most)
         return
+    evaluator.start_site()
+    evaluator.glance()
     ends, complete = evaluator.flow.ends(node, is_text=True)
     fates = {_fate(evaluator, end, is_markup) for end in ends}
     if fates <= {Fate.INERT} and (complete or fates):

@@ -12,7 +12,6 @@ from itertools import accumulate
 from typing import TypeVar
 
 import tree_sitter
-import tree_sitter_javascript
 
 from ...search import occurrences, pattern
 from ...source import Source, Span
@@ -22,7 +21,7 @@ T = TypeVar("T")
 PARSED_WHOLE_BELOW = 20_000
 _BIG_ABOVE = 100_000
 _FEW_CHILDREN = 32
-_LARGE_LITERAL = 4_000
+_LARGE_LITERAL = 1_000
 _PURE_DATA = (
     rb"""(?s)(?:[\s{}\[\],:!+.-]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\$]|\\.|\$[^{`\\])*\$?`"""
     rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null)*"
@@ -43,6 +42,8 @@ _CONTROL_FLOW = re.compile(rb"\b(?:if|for|try|switch|while|do)\b")
 
 @cache
 def _language() -> tree_sitter.Language:
+    import tree_sitter_javascript
+
     return tree_sitter.Language(tree_sitter_javascript.language())
 
 
@@ -246,26 +247,28 @@ class Script:
     @cached_property
     def root(self) -> Node:
         root = Node(self, "program", 0, len(self.data))
-        blocks = None if self.is_whole else outline(self.source)
-        self.is_whole = blocks is None
-        root.block = blocks or Block(-1, len(self.data) + 1, [])
+        found = None if self.is_whole else outline(self.source)
+        self.is_whole = found is None
+        root.block, self._long_texts = found or (Block(-1, len(self.data) + 1, []), [])
         return root
 
     @cached_property
     def code(self) -> Source:
-        """The script without its large literals of pure data, in which no name can be used."""
-        ranges, position = [], 0
-        pending = list(reversed(self.root.block.children)) if self.root.block else []
+        """The script with its long strings and its literals of pure data emptied. No name is used in those."""
+        pending = list(self.root.block.children) if self.root.block else []
+        emptied = list(self._long_texts)
         while pending:
             block = pending.pop()
-            if block.end - block.start < _LARGE_LITERAL:
-                continue
-            if pattern(_PURE_DATA).fullmatch(self.data, block.start, block.end):
-                ranges.append(self.source.span(position, block.start))
-                position = block.end
-            else:
-                pending += reversed(block.children)
-        return Source.join("", [*ranges, self.source.span(position)]) if ranges else self.source
+            if block.end - block.start >= _LARGE_LITERAL:
+                if pattern(_PURE_DATA).fullmatch(self.data, block.start, block.end):
+                    emptied.append((block.start + 1, block.end - 1))
+                else:
+                    pending += block.children
+        kept, position = [], 0
+        for start, end in sorted(emptied):
+            kept.append(self.source.span(position, max(start, position)))
+            position = max(end, position)
+        return Source.join("", [*kept, self.source.span(position)]) if kept else self.source
 
     def mentions(self, word: str, followed_by: bytes, start: int, end: int) -> Iterator[int]:
         """Where a word stands before text that matches an RE2 pattern. Strings and comments may be among them."""
@@ -310,3 +313,7 @@ class Script:
         while not raw.is_error and (broken := next((c for c in raw.children if c.has_error), None)):
             raw = broken
         return self.source.span(*raw.byte_range)
+
+
+ScriptCache = dict[Source, Script]
+"""Lets one parse serve the bundler and the scanner."""

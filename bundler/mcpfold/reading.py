@@ -1,0 +1,45 @@
+"""Finds and reads a page and its metadata."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from mcpfold_lint import files, limits
+from mcpfold_lint.errors import InputError
+from mcpfold_lint.policy.metadata import Metadata
+from mcpfold_lint.scan.document import Document
+
+from .inputs import Inputs
+from .options import CheckOptions, metadata_beside
+
+_NOT_PAGES = (".js", ".mjs", ".ts", ".tsx", ".jsx", ".css", ".json", ".vue", ".svelte")
+
+
+def metadata_of(options: CheckOptions, page: Path | None, inputs: Inputs) -> Metadata:
+    meta = options.get("meta")
+    if isinstance(meta, Mapping):
+        return Metadata.of(meta)
+    if meta is None and (page is None or not inputs.target(metadata_beside(page))[0]):
+        return Metadata.absent(files.label(metadata_beside(page)) if page else "the metadata")
+    path = Path(meta) if meta is not None else metadata_beside(page or Path())
+    return Metadata(files.decode(files.label(path), inputs.read(path, limit=limits.METADATA_BYTES)))
+
+
+def page_path(given: Path, inputs: Inputs) -> Path:
+    """An HTML file, given itself or its folder."""
+    if given.suffix.lower() in _NOT_PAGES:
+        hint = "Give the page that loads it."
+        if given.suffix.lower() in (".vue", ".svelte"):
+            hint = "Build the app with its own tools, then fold the output: mcpfold build dist/index.html"
+        raise InputError(f"{files.label(given)} is not an HTML page", hint=hint)
+    return given / "index.html" if inputs.target(given)[0] == "folder" else given
+
+
+def refuse_non_page(document: Document) -> Document:
+    data = document.source.data
+    if not data.strip() or b"\0" in data[:1024]:
+        raise InputError(f"{document.source.path} is {'not an HTML page' if data.strip() else 'empty'}")
+    return document
+
+
+def read_page(path: Path, inputs: Inputs) -> Document:
+    return refuse_non_page(Document.decode(files.label(path), inputs.read(path)))
