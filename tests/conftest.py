@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import Project, needs
+from support import FIXTURES, Project, needs
+from web import Web
 from witness import Witness
 
 settings.register_profile(
@@ -65,6 +66,36 @@ def packages():
     if not folder.is_dir():
         needs("the npm packages of tests/package.json, which `make test` installs")
     return folder
+
+
+@pytest.fixture
+def start_web():
+    started = []
+
+    def start():
+        started.append(Web())
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.stop()
+
+
+@pytest.fixture
+def cdn(start_web):
+    return start_web()
+
+
+@pytest.fixture
+def dice(project, cdn, packages):
+    """The dice fixture, with the real SDK on the stand-in CDN."""
+    html = (FIXTURES / "dice/index.html").read_text()
+    path = "/@modelcontextprotocol/ext-apps@2.2.0/dist/src/app-with-deps.js"
+    cdn.routes[path] = (packages / "@modelcontextprotocol/ext-apps/dist/src/app-with-deps.js").read_bytes()
+    css, result = (FIXTURES / "dice/dice.css").read_text(), {"structuredContent": {"rolls": [3, 6, 1, 4, 5]}}
+    return project.write(
+        {"index.html": html.replace("https://unpkg.com", cdn.origin), "dice.css": css, "result.json": result}
+    )
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import random
 import struct
 import subprocess
 import sys
+import time
 import zlib
 from pathlib import Path
 
@@ -16,6 +17,8 @@ FIXTURES = ROOT / "fixtures"
 FONT = (FIXTURES / "conformance/bundle/font-face-several-formats/fonts/blocks.woff2").read_bytes()
 """Its letter A is wider than any fallback font's."""
 MCPFOLD = [sys.executable, "-m", "mcpfold"]
+EXAMPLE_SERVER = FIXTURES / "server/server.py"
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX")
 
 
@@ -98,3 +101,28 @@ class Project:
         self.git("init", "-q")
         self.git("add", "-A")
         return self.git("commit", "-qm", "change")
+
+
+def command(*words):
+    """A command line for --stdio."""
+    return " ".join(f'"{word}"' for word in words)
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def processes_with(marker):
+    """The ids of running processes that have this text in their environment. Linux only."""
+
+    def has_marker(entry):
+        try:
+            return marker.encode() in (entry / "environ").read_bytes()
+        except OSError:
+            return False
+
+    return [int(entry.name) for entry in Path("/proc").glob("[0-9]*") if has_marker(entry)]

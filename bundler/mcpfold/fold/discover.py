@@ -86,7 +86,13 @@ class Discovery:
         pattern = key_pattern(key)
         for found in self.site.walk(folder + "/"):
             allowed = is_passive(found) if beside_page and kind is not Kind.CONNECT else True
-            if pattern.fullmatch(found) and allowed and _fits(found, kind) and not _PRIVATE.search(found):
+            if (
+                pattern.fullmatch(found)
+                and allowed
+                and _fits(found, kind)
+                and not _PRIVATE.search(found)
+                and self.site.locate(found)
+            ):
                 yield url_of(found)
 
     def from_load(self, load: Load) -> Iterator[Wanted]:

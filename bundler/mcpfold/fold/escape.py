@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from mcpfold_lint import search
 from mcpfold_lint.scan.js.tree import Node, Script
-from mcpfold_lint.source import Source
 
 Edit = tuple[int, int, bytes]
 _TERMINATOR = rb"<(?:/(?i:script)|!--)"
@@ -68,7 +67,8 @@ def _tagged_template(node: Node, data: bytes) -> Iterator[Edit]:
         yield start - 1, end + (1 if index == len(holes) else 2), (b")" if index else opening) + closing
 
 
-def _edits(script: Script, data: bytes, offsets: list[int]) -> list[Edit]:
+def _edits(script: Script, offsets: list[int]) -> list[Edit]:
+    data = script.data
     edits: list[Edit] = []
     rewritten: set[Node] = set()
     for at in offsets:
@@ -100,7 +100,5 @@ def script(code: Script) -> bytes:
     offsets = sorted([*offsets, *(nul.start() for nul in re.finditer(b"\0", data))]) if b"\0" in data else offsets
     if not offsets:
         return data
-    # tree-sitter takes a NUL for the end of the file, so it reads a copy with another control character.
-    readable = Script(Source(code.source.path, data.replace(b"\0", b"\1"))) if b"\0" in data else code
-    edits = readable.read(lambda: _edits(readable, data, offsets))
+    edits = code.read(lambda: _edits(code, offsets))
     return code.source.edited(edits).data

@@ -61,7 +61,7 @@ class Expression(NamedTuple):
         declared = self.port and str(int(self.port[:9]))
         if target.scheme == scheme:
             return (declared or DEFAULT_PORTS.get(scheme)) == actual
-        return declared in ("", "80", "443") and actual == "443"
+        return declared in ("", "80", "443" if scheme == "http" else "") and actual == "443"
 
     def _path(self, path: str) -> Match:
         declared, (known, hole, _) = unquote(self.path), unquote(path).partition(HOLE)

@@ -122,6 +122,10 @@ class Element:
     @cached_property
     def text(self) -> Source:
         """The content of a `<script>` or `<style>`. The bundler assigns what it inlines."""
+        return self.written_text
+
+    @cached_property
+    def written_text(self) -> Source:
         source = self.document.source
 
         def trace(start: int, end: int) -> Span:

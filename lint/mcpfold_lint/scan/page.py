@@ -172,7 +172,7 @@ def _runs_scripts(frame: Element) -> bool:
 def _cut_short(script: Script, element: Element) -> Iterator[Use]:
     """A script that the HTML parser ended too early, or too late."""
     data, end = script.data, len(script.data)
-    if element.in_svg or not script.syntax_error():
+    if element.in_svg or not script.syntax_error() or element.text is not element.written_text:
         return
     if re.search(rb"(?i)<!--", data) and (late := re.search(rb"(?i)</script[\s/>]", data)):
         yield Use(Feature.CUT_SCRIPT, "<!--", script.source.span(*late.span()))

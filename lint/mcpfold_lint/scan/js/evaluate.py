@@ -200,7 +200,7 @@ class Evaluator:
         inner = function.frame
         if given is not None:
             spread = any(argument.type == "spread_element" for argument in given)
-            inner = Frame(node, None if spread else tuple(given), frame, function.frame)
+            inner = Frame(node, None if spread else given, frame, function.frame)
         return union(self.value(result, inner) for result in self._results(node)) or NOTHING
 
     def _results(self, function: Node) -> Iterator[Node]:

@@ -21,6 +21,8 @@ T = TypeVar("T")
 PARSED_WHOLE_BELOW = 20_000
 _BIG_ABOVE = 100_000
 _FEW_CHILDREN = 32
+# Legal where the grammar allows neither: a NUL in a string, and a malformed escape in a tagged template.
+_ILLEGIBLE = rb"\0|(?<=\\)(?:u(?![\da-fA-F]{4}|\{[\da-fA-F]+\})|x(?![\da-fA-F]{2}))"
 _LARGE_LITERAL = 1_000
 _PURE_DATA = (
     rb"""(?s)(?:[\s{}\[\],:!+.-]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\$]|\\.|\$[^{`\\])*\$?`"""
@@ -45,6 +47,10 @@ def _language() -> tree_sitter.Language:
     import tree_sitter_javascript
 
     return tree_sitter.Language(tree_sitter_javascript.language())
+
+
+def _parse(text: bytes) -> tree_sitter.Node:
+    return tree_sitter.Parser(_language()).parse(text).root_node
 
 
 class Misread(Exception):
@@ -82,7 +88,10 @@ class Piece:
         self._real_starts = [start for start, _ in self._ranges]
         self.emptied = {block.start: block for block in self.blocks}
         self.nodes: dict[int, Node] = {}
-        root = tree_sitter.Parser(_language()).parse(prefix + self.skeleton + suffix).root_node
+        text = prefix + self.skeleton + suffix
+        root = _parse(text)
+        if root.has_error and (legible := re.sub(_ILLEGIBLE, lambda found: b"_" * len(found[0]), text)) != text:
+            root = _parse(legible)
         if root.has_error and not self.script.is_whole:
             raise Misread(self.script)
         brace = root.descendant_for_byte_range(len(prefix) - 1, len(prefix)) if prefix else None

@@ -36,15 +36,18 @@ class Is(Enum):
     """`text` is the tag, if known."""
 
 
-class Frame(NamedTuple):
-    """One call of a function: what its parameters are this time."""
+class Frame:
+    """One call of a function. Compared by identity, since comparing chains of calls is exponential."""
 
-    function: Node
-    arguments: tuple[Node, ...] | None
-    """None when a spread hides which is which."""
-    caller: "Frame | None"
-    outer: "Frame | None"
-    """The call in which the function was created."""
+    def __init__(
+        self, function: Node, arguments: list[Node] | None, caller: "Frame | None", outer: "Frame | None"
+    ) -> None:
+        self.function = function
+        self.arguments = arguments
+        """None when a spread hides which is which."""
+        self.caller = caller
+        self.outer = outer
+        """The call in which the function was created."""
 
 
 class Value(NamedTuple):
