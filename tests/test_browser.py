@@ -66,7 +66,7 @@ def test_threejs_needs_eval_once_it_has_a_scene(project, packages):
     [
         (connected("try { new Function('') } catch {}"), []),
         (connected("Promise.reject(Error('x'))"), [("uncaught-error", "error", None)]),
-        (connected("fetch('/api')"), [("policy-violation", "error", "self")]),
+        (connected("fetch('/api').catch(() => {})"), [("policy-violation", "error", "self")]),
         (connected(body="<p>x</p><img src=a.png>"), [("failed-load", "error", "self")]),
         (connected(body=""), [("blank-view", "warning", None)]),
         (page("<p>x</p>"), [("no-handshake", "warning", None)]),

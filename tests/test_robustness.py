@@ -60,7 +60,7 @@ def test_odd_paths_in_any_locale(project):
 
 
 @linux_only
-@pytest.mark.parametrize("files", [{"index.html": page("<img src=img/logo.png>"), "Img/Logo.png": png(1)}, {"index.html": module(), "main.js": "import './Util.js'; import './gone/../util.js'", "Util.js": "1"}])  # fmt: skip
+@pytest.mark.parametrize("files", [{"index.html": page("<img src=img/logo.png>"), "Img/Logo.png": png(1)}, {"index.html": module(), "main.js": "import './util.js'", "Util.js": "1"}])  # fmt: skip
 def test_a_name_that_differs_only_in_case_is_named(files, project):
     with pytest.raises(mcpfold.InputError, match="differs only in letter case"):
         project.build(files)

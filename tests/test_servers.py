@@ -54,7 +54,7 @@ def test_each_fault_is_caught_over_http_and_credentials_are_not_shown(mode, proj
         finally:
             server.kill()
     assert {(finding["rule"], finding["path"]) for finding in json.loads(result.stdout)["findings"]} == FAULTS
-    assert "Unknown resource for xxx" in result.stdout
+    assert "Unknown resource for Bearer xxx" in result.stdout
     assert "hunter2" not in result.stdout + result.stderr
 
 

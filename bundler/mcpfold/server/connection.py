@@ -5,10 +5,12 @@ import logging
 import math
 import os
 import shlex
+import signal
 import sys
 import tempfile
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from mcpfold_lint.protocol import EXTENSION, MIME_TYPE
@@ -80,8 +82,22 @@ def _cause(error: BaseException) -> BaseException:
     return error
 
 
+def _launch_words(command: str, pid_file: Path) -> list[str]:
+    """The SDK ends the server's process group only if the server lingers, so we note the group to end it ourselves."""
+    if sys.platform == "win32":
+        return [word.strip('"') for word in shlex.split(command, posix=False)]
+    return ["/bin/sh", "-c", 'echo $$ >"$0"; exec "$@"', str(pid_file), *shlex.split(command)]
+
+
+def _end_group(pid_file: Path) -> None:
+    if sys.platform != "win32":
+        with suppress(OSError, ValueError):
+            os.killpg(int(pid_file.read_text()), signal.SIGKILL)
+
+
 class Session:
-    def __init__(self, endpoint: Endpoint, portal: BlockingPortal, log: IO[str]) -> None:
+    def __init__(self, endpoint: Endpoint, portal: BlockingPortal, log: IO[str], pid_file: Path) -> None:
+        self._pid_file = pid_file
         self.endpoint = endpoint
         self._portal = portal
         self._log = log
@@ -104,10 +120,7 @@ class Session:
                     )
                     transport = streamable_http_client(url, http_client=await stack.enter_async_context(http))
                 else:
-                    words = [
-                        word.strip('"') if sys.platform == "win32" else word
-                        for word in shlex.split(command or "", posix=sys.platform != "win32")
-                    ]
+                    words = _launch_words(command or "", self._pid_file)
                     parameters = StdioServerParameters(command=words[0], args=words[1:], env=dict(os.environ))
                     transport = stdio_client(parameters, self._log)  # type: ignore[arg-type]
                 extension = advertise(EXTENSION, {"mimeTypes": [MIME_TYPE]})
@@ -185,8 +198,10 @@ def connect(endpoint: Endpoint) -> Iterator[Session]:
     # The SDK logs what it cannot parse, tracebacks included; our own message covers it.
     for name in ("mcp", "client"):
         logging.getLogger(name).addHandler(logging.NullHandler())
-    with tempfile.TemporaryFile("w+", errors="replace") as log, start_blocking_portal() as portal:
-        try:
-            yield Session(endpoint, portal, log)
-        finally:
-            portal.call(portal.stop, True)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        log = stack.enter_context((folder / "stderr").open("w+", errors="replace"))
+        stack.callback(_end_group, folder / "pid")
+        portal = stack.enter_context(start_blocking_portal())
+        stack.callback(portal.call, portal.stop, True)
+        yield Session(endpoint, portal, log, folder / "pid")

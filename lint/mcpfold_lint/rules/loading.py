@@ -228,7 +228,9 @@ def other_host(context: Context) -> Iterator[Problem]:
     for load in context.page.loads:
         rulings = [r for r in context.rulings_on(load, judges) if r.verdict.is_blocked] if context.passes(load) else []
         # A base that a host ignores is reported once, not for every URL that it would have moved.
-        if rulings and rulings[0].verdict.reason is not Reason.UNSERVED:
+        target = rulings[0].verdict.target if rulings else None
+        is_expected = target and target.is_loopback and context.settings.loopback == "allow"
+        if rulings and rulings[0].verdict.reason is not Reason.UNSERVED and not is_expected:
             ruling = rulings[0]._replace(hosts=tuple(host for r in rulings for host in r.hosts))
             names = " and ".join(host.title for host in ruling.hosts)
             why, fix = _refusal(ruling)
