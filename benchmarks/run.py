@@ -9,9 +9,8 @@ import sys
 import time
 from pathlib import Path
 
-from measure import medians, table
-
 import mcpfold
+from measure import medians, table
 
 HERE = Path(__file__).parent.resolve()
 WORK = HERE / "work"
@@ -22,7 +21,15 @@ ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 7
 COMMANDS = {
     "singlefile": [*VITE, "--config", WORK / "singlefile.config.js"],
     "baseline": ["node", WORK / "baseline.mjs", "dist/index.html", "out/baseline.html"],
-    "bun": [WORK / "node_modules/.bin/bun", "build", "--compile", "--target=browser", "--production", "index.html", "--outdir=out/bun"],
+    "bun": [
+        WORK / "node_modules/.bin/bun",
+        "build",
+        "--compile",
+        "--target=browser",
+        "--production",
+        "index.html",
+        "--outdir=out/bun",
+    ],
     "source": [MCPFOLD, "build", ".", "-o", "out/source.html", "--no-cache"],
     "dist": [MCPFOLD, "build", "dist", "-o", "out/dist.html", "--no-cache"],
     "unchanged": [MCPFOLD, "build", "dist", "-o", "out/unchanged.html"],
@@ -40,7 +47,14 @@ COMPARISONS = {
     "`check` of the built file, against baseline.mjs": ("check", "baseline"),
     "`pre-commit run` with nothing changed, against baseline.mjs": ("hook", "baseline"),
 }
-HOOK = {"id": "check", "name": "check", "entry": f"{MCPFOLD} check", "language": "system", "always_run": True, "pass_filenames": False}
+HOOK = {
+    "id": "check",
+    "name": "check",
+    "entry": f"{MCPFOLD} check",
+    "language": "system",
+    "always_run": True,
+    "pass_filenames": False,
+}
 
 
 def prepare():
@@ -63,13 +77,20 @@ def prepare():
 def compare_with_peers():
     figures = [medians(COMMANDS, WORK / app, ROUNDS) for app in APPS]
     ratios = {
-        title: [f"{app[peer].seconds / app[ours].seconds:.2f}" for app in figures] for title, (ours, peer) in COMPARISONS.items()
+        title: [f"{app[peer].seconds / app[ours].seconds:.2f}" for app in figures]
+        for title, (ours, peer) in COMPARISONS.items()
     }
     table("Peer's time / ours", APPS, ratios)
     table("Milliseconds", APPS, {name: [f"{app[name].seconds * 1000:.0f}" for app in figures] for name in COMMANDS})
-    table("Peak MB", APPS, {name: [f"{app[name].megabytes:.0f}" for app in figures] for name in ("singlefile", "source", "dist")})
+    table(
+        "Peak MB",
+        APPS,
+        {name: [f"{app[name].megabytes:.0f}" for app in figures] for name in ("singlefile", "source", "dist")},
+    )
     outputs = {"singlefile": "singlefile/index.html", "source": "out/source.html", "dist": "out/dist.html"}
-    sizes = {name: [f"{(WORK / app / path).stat().st_size / 1000:.0f}" for app in APPS] for name, path in outputs.items()}
+    sizes = {
+        name: [f"{(WORK / app / path).stat().st_size / 1000:.0f}" for app in APPS] for name, path in outputs.items()
+    }
     table("Output kB", APPS, sizes)
 
 
@@ -79,7 +100,9 @@ def many_small_pages():
     for name in pages:
         (WORK / name).write_text(f"<h1>{name}</h1><script>onclick = () => fetch(location.hash + '{name}')</script>")
     figures = medians({len(some): [MCPFOLD, "check", "--no-cache", *some] for some in (pages[:1], pages)}, WORK, ROUNDS)
-    print(f"100 small pages in one `check` take {figures[100].seconds / figures[1].seconds:.1f} times as long as one.\n")
+    print(
+        f"100 small pages in one `check` take {figures[100].seconds / figures[1].seconds:.1f} times as long as one.\n"
+    )
 
 
 def growth():
@@ -89,7 +112,9 @@ def growth():
         for index in range(count):
             shutil.copytree(WORK / "large/dist", WORK / f"copies/{index}", dirs_exist_ok=True)
         entry = next((WORK / "large/dist/assets").glob("index-*.js")).name
-        (WORK / "copies/index.html").write_text("".join(f"<script type=module src={n}/assets/{entry}></script>" for n in range(count)))
+        (WORK / "copies/index.html").write_text(
+            "".join(f"<script type=module src={n}/assets/{entry}></script>" for n in range(count))
+        )
         shutil.copytree(WORK / "large/dist/assets", WORK / "copies/assets", dirs_exist_ok=True)
         return lambda: mcpfold.build(WORK / "copies", cache=False)
 
@@ -98,9 +123,15 @@ def growth():
 
     shapes = {
         "1 and 10 copies of `large`": copies_of_large,
-        "10,000 and 100,000 terms concatenated": lambda n: checking("fetch('https://a.example/'" + "+'a'" * 10_000 * n + ")"),
-        "1,000 and 10,000 findings on one line": lambda n: checking("".join(f"fetch('https://h{i}.example');" for i in range(1000 * n))),
-        "190 and 1,900 nested functions": lambda n: checking("(()=>{" * 190 * n + "fetch('https://a.example')" + "})()" * 190 * n),
+        "10,000 and 100,000 terms concatenated": lambda n: checking(
+            "fetch('https://a.example/'" + "+'a'" * 10_000 * n + ")"
+        ),
+        "1,000 and 10,000 findings on one line": lambda n: checking(
+            "".join(f"fetch('https://h{i}.example');" for i in range(1000 * n))
+        ),
+        "190 and 1,900 nested functions": lambda n: checking(
+            "(()=>{" * 190 * n + "fetch('https://a.example')" + "})()" * 190 * n
+        ),
     }
 
     def seconds(work):
@@ -111,7 +142,11 @@ def growth():
     def best(work):
         return min(seconds(work) for _ in range(2))
 
-    table("Input", ["Time for ten times as much"], {name: [f"{best(make(10)) / best(make(1)):.1f} times"] for name, make in shapes.items()})
+    table(
+        "Input",
+        ["Time for ten times as much"],
+        {name: [f"{best(make(10)) / best(make(1)):.1f} times"] for name, make in shapes.items()},
+    )
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
+
 from support import EXAMPLE_SERVER, MCPFOLD, command, page, png
 
 pytestmark = pytest.mark.usefixtures("chromium_path")

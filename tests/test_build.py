@@ -6,14 +6,13 @@ import shutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import FIXTURES, FONT, blocked, module, page, png, posix_only, script
 
 import mcpfold
 from mcpfold_lint.scan.document import Document
-from mcpfold_lint.source import Source
+from support import FIXTURES, FONT, blocked, module, page, png, posix_only, script
 
 A = "https://a.example"
-SECRETS = {name: "var hunter2" for name in ("server.js", ".env", "main.js.map", "key.pem", "notes.json", "config.js", "js/server.js", "data/.env", "data/credentials.json", "data/dump.sqlite")}  # fmt: skip
+SECRETS = dict.fromkeys(("server.js", ".env", "main.js.map", "key.pem", "notes.json", "config.js", "js/server.js", "data/.env", "data/credentials.json", "data/dump.sqlite"), "var hunter2")  # fmt: skip
 
 
 def embedded(bundle):
@@ -42,7 +41,7 @@ def test_build_writes_the_page_and_its_metadata(project):
 
 
 def test_a_failing_build_writes_nothing_and_points_at_the_source(project):
-    code = f"interface Row {{ id: number }}\n\nconst BASE: string = 'https://' + 'a.example';\nexport const é = () =>\n  fetch(`${{BASE}}/rows`);"
+    code = "interface Row { id: number }\n\nconst BASE: string = 'https://' + 'a.example';\nexport const é = () =>\n  fetch(`${BASE}/rows`);"
     project.write({"index.html": module("src/main.ts"), "src/main.ts": "import {é} from './api'; import './a.css'; é()", "src/api.ts": code, "src/a.css": "p {}\nbody { background: url(https://b.example/x) }"})  # fmt: skip
     findings = project.findings("build", "index.html", "-o", "out/app.html")
     assert {(f["path"], f["line"], f["column"]) for f in findings} == {("src/api.ts", 5, 9), ("src/a.css", 2, 20)}
@@ -290,3 +289,15 @@ def test_folding_keeps_the_dom_and_folding_twice_changes_nothing(project, html):
     once = project.build({"index.html": html, "a.png": png(1)}, cache=False).html
     assert structure(once) == structure(html)
     assert project.build({"index.html": once}, cache=False).html == once
+
+
+def test_the_stylesheets_of_a_webpack_module_build_are_recognised(project):
+    loader = "r.f.miniCss = id => link(id + '.css'); window.chunks = {7: () => import('./7.mjs')}"
+    files = {
+        "index.html": module(),
+        "main.js": loader,
+        "7.mjs": "export const __webpack_esm_ids__ = [7]",
+        "7.css": "p{}",
+        "other.css": "p{}",
+    }
+    assert embedded(project.build(files)) == ["7.css", "7.mjs", "main.js"]

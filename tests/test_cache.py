@@ -4,11 +4,11 @@ import os
 import time
 
 import pytest
-from support import module, png, script
 
 import mcpfold
 import mcpfold.jobs
 from mcpfold import cache
+from support import module, png, script
 
 APP = {
     "ui/index.html": module("main.ts", "<img src=logo.png>"),

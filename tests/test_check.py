@@ -6,10 +6,10 @@ import jsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import FIXTURES, blocked, check, module, page, rules, script
 
 import mcpfold
 from mcpfold_lint.scan.js import tree
+from support import FIXTURES, blocked, check, module, page, rules, script
 
 A, B = "https://a.example", "https://b.example"
 FETCH = script(f"fetch('{A}/x')")
@@ -228,3 +228,21 @@ def test_published_app_with_the_fast_path_and_a_full_parse(case, packages, monke
     assert faults or app["from"] != "npm" or len(report.warnings) <= 1
     monkeypatch.setattr(tree, "PARSED_WHOLE_BELOW", 1 << 30)
     assert findings()[1] == fast
+
+
+def test_a_bundled_http_client_is_a_warning():
+    bundle = "function pad() { return 1; }" * 5000
+    assert [(f.severity, f.blocked) for f in check(script(f"{bundle} q.get('{A}/x')")).findings] == [("warning", A)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "function template(k, s, c) { return attempt(function () { return Function(k, s + 'return ' + c).apply(u, v) }) }",
+        "function newWorker() { if (!Papa.WORKERS_SUPPORTED) return; new Worker(URL.createObjectURL(blob)) }",
+        "class Doc { compile() { const F = Function, lines = this.content; return new F(...this.args, lines.join()) } }",
+    ],
+    ids=["lodash", "papa-parse", "zod"],
+)
+def test_idle_library_code_is_no_error(code):
+    assert check(script(code)).ok

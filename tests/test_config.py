@@ -1,6 +1,7 @@
 """Configured apps and environments."""
 
 import pytest
+
 from support import script
 
 CONFIG = """

@@ -7,12 +7,12 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import module, page
 
 from mcpfold.fold import encoding, escape
 from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source
+from support import module, page
 
 HAZARDS = ["</script>", "</SCRIPT ", "</sCrIpT/", "<!--", "<script>", "<SCRIPT ", "-->", "</style>", "<", "/", "\\\\", "\\<", "\\n", "é", "$&", " ", "x"]  # fmt: skip
 

@@ -9,6 +9,7 @@ import textwrap
 import venv
 
 import pytest
+
 from support import FIXTURES, ROOT, module, needs, posix_only, script
 
 

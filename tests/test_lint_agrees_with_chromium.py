@@ -34,6 +34,8 @@ SCRIPTS = {
     "joined-array": "fetch(['A', 'v1', location.hash].join('/'))",
     "concat-and-replace": "fetch('A'.concat('/x')); new WebSocket('B/s'.replace(/^http/, 'ws')); new Image().src = 'https://{s}.example.test/t.png'.replace('{s}', 'c')",
     "frozen-spread": "const base = Object.freeze({api: 'https://c.example.test', cdn: 'B'}), c = {...base, api: 'A'}; fetch(c.api); fetch(c.cdn)",
+    "self-spread": "let o = {u: 'A/'}; function grow() { o = {...o}; } grow(); let l = ['B/']; function more() { l = [...l]; } more(); fetch(o.u); l.forEach(u => fetch(u))",
+    "destructuring-assignment": "var u, f; ({u} = {u: 'A/'}); fetch(u); ({fetch: f} = window); f('B/')",
     "enum": "var E; (function (E) { E.Api = 'A/'; })(E || (E = {})); fetch(E.Api)",
     "iife": "(function (w, d, u) { var s = d.createElement('script'); s.src = u; d.head.appendChild(s); })(window, document, 'A/t.js')",
     "script-loader": "const load = src => new Promise(r => { const s = document.createElement('script'); s.src = src; document.head.append(s); }); load('A/lib')",
@@ -82,7 +84,7 @@ SCRIPTS = {
     "adopted-sheet": "const c = new CSSStyleSheet; c.replaceSync('p{background:url(A/x)}'); document.adoptedStyleSheets = [c]",
     "relative-image": "new Image().src = 'img/' + 1 + '.png'",
     "own-origin": "fetch(location.origin + '/api')",
-    "regex-and-comment": "/fetch\\('A'\\)/.test(''); // fetch('B/')",
+    "regex-and-comment": "/fetch\\(url\\)/.test(''); // fetch('B/')",
     "json-import-call": "import('A/x.json', {with: {type: 'json'}})",
     "hyperscript": "const h = (t, p) => document.body.append(Object.assign(document.createElement(t), p)); const Pic = ({url}) => h('img', {src: url}); Pic({url: 'A/x'})",
 }  # fmt: skip

@@ -3,11 +3,11 @@
 import random
 
 import pytest
-from witness import ORIGIN
 
 from mcpfold_lint import urls
 from mcpfold_lint.policy.csp import Policy
 from mcpfold_lint.policy.host import BUILT_IN, built_in
+from witness import ORIGIN
 
 HOSTS = ["example.test", "a.example.test", "b.a.example.test", "aexample.test", "a.example.test.", "a_b.example.test", "192.0.2.1", "xn--bcher-kva.example"]  # fmt: skip
 PATHS = ["", "/", "/lib", "/lib/", "/lib/a.js", "/l%69b/a.js", "/LIB/", "/lib/a.js?x"]

@@ -7,12 +7,12 @@ import socket
 
 import httpx2
 import pytest
-from support import FIXTURES, FONT, blocked, check, page, png, script
-from web import redirect
 
 import mcpfold
 from mcpfold import cache
 from mcpfold.remote import client
+from support import FIXTURES, FONT, blocked, check, page, png, script
+from web import redirect
 
 
 def importing(url):

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import MCPFOLD, ROOT, check, linux_only, module, page, png, posix_only, processes_with, script, wait_until
 
 import mcpfold
 from mcpfold import cli
 from mcpfold_lint import limits
+from support import MCPFOLD, ROOT, check, linux_only, module, page, png, posix_only, processes_with, script, wait_until
 
 A = "https://a.example"
 APP = {

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 import pytest
-from support import ROOT, check, page, script
 
 from mcpfold import Report
 from mcpfold_lint import gate
@@ -21,6 +20,7 @@ from mcpfold_lint.rules.wiring import Item, Server
 from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.page import scan_page
 from mcpfold_lint.source import Source
+from support import ROOT, check, page, script
 
 A = "https://a.example"
 FETCH, IMAGE, FRAME = script(f"fetch('{A}/x')"), page(f'<img src="{A}/x.png">'), page(f'<iframe src="{A}/"></iframe>')

@@ -12,9 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import EXAMPLE_SERVER, FIXTURES, command, linux_only, needs, processes_with, wait_until
 
 import mcpfold
+from support import EXAMPLE_SERVER, FIXTURES, command, linux_only, needs, processes_with, wait_until
 
 FAULTY = Path(__file__).with_name("faulty_server.py")
 URI = "ui://demo/app.html"

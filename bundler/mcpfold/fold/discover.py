@@ -30,6 +30,7 @@ _JOINED = re.compile(rb"""(\+|\.concat\(.*,)\s*["'`]$""")
 _IN_NEW_URL = re.compile(rb"""new URL\(\s*["'`]$""")
 _LOADING_WORD = re.compile(r"(?i)get|load|fetch|json|csv|tsv|text|xml|request|ajax|url|src|path")
 _CHUNK_GLOBAL = rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*"
+_CHUNK_LOADER = rb"\.f\.(?:j|miniCss)\s*="
 _CHUNK_HEAD = re.compile(
     rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*.{0,200}?\)\.push\(\[|export (?:const|var) (?:__\w+_)?(?:esm_)?ids?",
     re.DOTALL,
@@ -184,8 +185,7 @@ class Discovery:
     def chunks(self, loaders: list[Script]) -> Iterator[Wanted]:
         """The lazy chunks of a webpack build, whose names its loader puts together from tables."""
         names = {name for script in loaders for name in search.pattern(_CHUNK_GLOBAL).findall(script.code.data)}
-        imports_chunks = any(b"__mcpfold.import(" in script.code.data and b".f.j=" in script.data for script in loaders)
-        if not names and not imports_chunks:
+        if not names and not any(search.pattern(_CHUNK_LOADER).search(script.code.data) for script in loaders):
             return
         for key in self.site.walk("/"):
             kind = likely_kind(url_of(key))

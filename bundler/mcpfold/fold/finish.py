@@ -29,16 +29,16 @@ class FoldedPage:
 
     def _named_files(self, discovery: Discovery, searched: set[Script]) -> Iterator[Wanted]:
         scripts = scripts_of(self.document, self.embedded, self.scripts.cache)
-        modules = (
+        modules = [
             path for space, path in self.fold.linker.plugin.loaded if space == "file" and not is_package_file(path)
-        )
-        folders = sorted({self.fold.site.url_of(Path(path)).rpartition("/")[0] + "/" for path in modules})
+        ]
+        addresses = [self.fold.site.url_of(Path(path)) for path in modules if not path.endswith(".css")]
+        folders = sorted({url.rpartition("/")[0] + "/" for url in addresses})
         for script in [script for script in scripts if script not in searched]:
             searched.add(script)
             yield from discovery.from_literals(script, self.document, [script.url or self.fold.base, *folders])
-        yield from (
-            chunk for chunk in discovery.chunks(scripts) if folded.key_of(chunk.url) not in self.scripts.inlined
-        )
+        present = {*map(folded.key_of, addresses), *self.scripts.inlined}
+        yield from (chunk for chunk in discovery.chunks(scripts) if folded.key_of(chunk.url) not in present)
 
     def _media_in_data(self, discovery: Discovery) -> Iterator[Wanted]:
         for element in self.document.elements:

@@ -300,7 +300,9 @@ def unknown_url(context: Context) -> Iterator[Problem]:
     for load, _, hosts in context.rulings(Reason.UNKNOWN):
         fix = f"declare each origin that it can have in {list_for(load.kind)}, and try it with mcpfold verify"
         problem = Problem(f"the URL of {load.via} is known only at run time", load.span, fix, directive=load.kind.value)
-        problem = problem._replace(hosts=tuple(host.name for host in hosts))
+        problem = problem._replace(
+            hosts=tuple(host.name for host in hosts), doubt=load.doubt if load.kind is Kind.WORKER else None
+        )
         if load.kind is Kind.WORKER and not context.passes(load._replace(url="blob:")):
             why = "the host allows no worker from any URL"
             problem = problem._replace(severity=Severity.WARNING, why=why, fix=_SCHEME_FIXES[Kind.WORKER])

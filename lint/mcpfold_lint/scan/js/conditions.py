@@ -110,7 +110,7 @@ class Conditions:
             return value
         # A script that this scan cannot see may change a global.
         mentions = self.scopes.references(binding) if binding.scope else None
-        return value if mentions and mentions.complete and not any(map(_is_target, mentions.nodes)) else UNDECIDED
+        return value if mentions and mentions.complete and not any(map(is_target, mentions.nodes)) else UNDECIDED
 
     def is_dead(self, node: Node) -> bool:
         return inherited(node, self._dead, lambda inner: self._is_shut_off(inner) or None, False)
@@ -124,8 +124,9 @@ class Conditions:
         return False
 
 
-def _is_target(node: Node) -> bool:
+def is_target(node: Node) -> bool:
     parent = node.parent
     if parent.type in ASSIGNMENTS or parent.type == "for_in_statement":
         return parent["left"] is node
-    return parent.type == "update_expression" or "pattern" in parent.type or "pattern" in node.type
+    is_default = parent.type.endswith("assignment_pattern") and parent["right"] is node
+    return parent.type == "update_expression" or ("pattern" in parent.type and not is_default)

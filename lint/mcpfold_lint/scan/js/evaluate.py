@@ -1,6 +1,6 @@
 """Works out what an expression may be, within a budget. What it cannot tell is UNKNOWN, never a guess."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...search import occurrences
 from ..document import Document
@@ -29,7 +29,7 @@ from .values import NOTHING, UNKNOWN, Frame, Is, Value, Values, as_text, concate
 
 _STEPS_PER_SITE = 1_500
 _SEARCHES_PER_SITE, _SEARCHES_PER_GLANCE = 10, 3
-_DEEPEST = 48
+_DEEPEST = 60
 _LONGEST_FOLLOWED_FUNCTION = 3_000
 _SIMPLE = {
     "object": Is.OBJECT,
@@ -50,6 +50,7 @@ class Evaluator:
         self._active: set[tuple[Node, Frame | None]] = set()
         self.callers_followed = 0
         self._steps = 0
+        self._depth = 0
         self._cut_short = 0
 
     def start_site(self) -> None:
@@ -65,11 +66,17 @@ class Evaluator:
         """Grows whenever an answer is cut short by the budget."""
         return self._cut_short + self.scopes.refusals
 
-    def spend(self) -> bool:
-        """Take one step from the budget; False when none is left."""
+    def step(self, work: Callable[[], Values]) -> Values:
+        """Do one step of work, if the budget and the stack allow it."""
         self._steps -= 1
-        self._cut_short += self._steps < 0
-        return self._steps >= 0
+        if self._steps < 0 or self._depth >= _DEEPEST:
+            self._cut_short += 1
+            return UNKNOWN
+        self._depth += 1
+        try:
+            return work()
+        finally:
+            self._depth -= 1
 
     def value(self, node: Node, frame: Frame | None = None) -> Values:
         key = (node, frame)
@@ -79,13 +86,10 @@ class Evaluator:
             return text(written, node)
         if key in self._active:
             return UNKNOWN
-        if len(self._active) > _DEEPEST or not self.spend():
-            self._cut_short += 1
-            return UNKNOWN
         shortfalls = self.shortfalls
         self._active.add(key)
         try:
-            result = self._compute(unwrap(node), frame) or UNKNOWN
+            result = self.step(lambda: self._compute(unwrap(node), frame)) or UNKNOWN
         finally:
             self._active.discard(key)
         # An answer that ran out of budget must not spoil a later site, which has its own.

@@ -7,12 +7,14 @@ from ...loads import Doubt
 from .syntax import enclosing_function
 from .tree import Node
 
+_TEMPLATES = Doubt("lodash and underscore run this only when a template is compiled")
 # Each shape is sought in the function that holds the call. None: it never runs where eval is blocked.
 _EVAL_SHAPES: list[tuple[str, Doubt | None]] = [
     (r"(?s)^compile\(\)\s*\{.*=\s*Function\b.*\.content\b", None),
     (r"generated code failed to evaluate", Doubt("zod runs this only when asked to compile a schema", Severity.NOTE)),
     (r"(?s)\.scopeRefs\(.*\.self\b", Doubt("ajv runs this only when a schema is compiled")),
-    (r"__p \+= '|print\(\) \{ __p", Doubt("lodash and underscore run this only when a template is compiled")),
+    (r"__p \+= '|print\(\) \{ __p", _TEMPLATES),
+    (r"""\([\w$]+,\s*[\w$]+\s*\+\s*["'`]return ["'`]\s*\+\s*[\w$]+\)\s*\.apply""", _TEMPLATES),
     (r"""regeneratorRuntime = r""", None),
     (r"""["'`]quire["'`]\.replace""", None),
     (r"""(?s)typeof \w+\s*!==?\s*["'`]function["'`].{0,20}new Function\(["'`]{2}\s*\+""", None),
@@ -42,6 +44,11 @@ def _code_around(call: Node) -> str:
 def popup_doubt(call: Node) -> Doubt | None:
     is_echarts = re.search(r"""===\s*["'`]blank["'`]|connectedBackgroundColor""", _code_around(call))
     return Doubt("ECharts runs this only for a link option or an old browser", Severity.NOTE) if is_echarts else None
+
+
+def worker_doubt(call: Node) -> Doubt | None:
+    is_papa_parse = "WORKERS_SUPPORTED" in _code_around(call)
+    return Doubt("Papa Parse starts it only for its `worker` option", Severity.NOTE) if is_papa_parse else None
 
 
 def eval_doubt(call: Node) -> Doubt | None:

@@ -37,8 +37,10 @@ def _read(evaluator: Evaluator, owner: Value, name: str) -> Values:
         return builtins.global_value("Function")
     if name == "prototype" and owner.kind is not Is.OBJECT:
         return (Value(Is.INSTANCE, "", owner.node),)
-    if not evaluator.spend():
-        return UNKNOWN
+    return evaluator.step(lambda: _own_member(evaluator, owner, name))
+
+
+def _own_member(evaluator: Evaluator, owner: Value, name: str) -> Values:
     declared = _declared(evaluator, owner, name)
     if declared and all(value.kind is Is.FUNCTION for value in declared):
         return declared
@@ -134,14 +136,14 @@ def receiver_of(evaluator: Evaluator, function: Node) -> Values:
 
 def everything_in(evaluator: Evaluator, owners: Values) -> Values:
     """Any item of an array, or any value of an object."""
-    return union(group for owner in owners for group in _contents(evaluator, owner)) or UNKNOWN
+    return evaluator.step(lambda: union(group for owner in owners for group in _contents(evaluator, owner))) or UNKNOWN
 
 
 def _contents(evaluator: Evaluator, owner: Value) -> Iterator[Values]:
     node = owner.node
     if owner.kind is Is.NATIVE and owner.text.startswith("NodeList "):
         yield (Value(Is.ELEMENT, owner.text.removeprefix("NodeList ")),)
-    elif node is None or node.end - node.start > _LONGEST_LISTED or not evaluator.spend():
+    elif node is None or node.end - node.start > _LONGEST_LISTED:
         yield () if owner.kind is Is.NOTHING else UNKNOWN
     elif owner.kind is Is.MAPPED:
         for function in evaluator.value(arguments(node)[0], owner.frame):

@@ -7,7 +7,7 @@ from ...loads import HOLE, Doubt, Kind, Load, Trait
 from . import libraries
 from .evaluate import Evaluator
 from .flow import Call
-from .syntax import arguments, callee, literal
+from .syntax import arguments, callee, literal, member_name
 from .tree import Node
 from .values import Is, Values, as_text
 
@@ -51,8 +51,9 @@ def request(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
     via = f"new {name}()" if call.node.type == "new_expression" else f"{name}()"
     if kind is Kind.WORKER and "module" in call.place_of(1).text and call.place_of(1) is not call.node:
         traits |= {Trait.MODULE}
+    doubt = libraries.worker_doubt(call.node) if kind is Kind.WORKER else None
     for index in range(len(call.arguments or [0]) if name == "importScripts" else 1):
-        for load in url_loads(call.argument(evaluator, index), kind, via, call.place_of(index), traits):
+        for load in url_loads(call.argument(evaluator, index), kind, via, call.place_of(index), traits, doubt):
             is_http = name == "WebSocket" and urls.scheme_of(load.url).startswith("http")
             if name == "WebSocket" and load.url.startswith("//"):
                 yield load._replace(url="wss:" + load.url)
@@ -75,16 +76,20 @@ def xhr(evaluator: Evaluator, member: Node) -> Iterator[Load]:
 def client_call(evaluator: Evaluator, member: Node) -> Iterator[Load]:
     """axios, jQuery and the like, whose own code is on a CDN or too tangled to follow."""
     call, client = member.parent, member["object"]
-    if call.type != "call_expression" or callee(call) is not member or client.text not in _CLIENTS:
+    if call.type != "call_expression" or callee(call) is not member or not arguments(call):
         return
+    given = arguments(call)[0]
     # A minifier hands out the name `$` too, so only one from outside the script counts.
-    declared = evaluator.scopes.binding(client).declarations
-    if all(name.parent.type.startswith(("import", "namespace_import")) for name in declared) and arguments(call):
-        given = arguments(call)[0]
-        for load in url_loads(evaluator.value(given), Kind.CONNECT, f"{member.text}()", given):
-            # A client may be configured with a base URL.
-            relative = urls.is_relative(load.url)
-            yield load._replace(doubt=Doubt("the client may add a base URL")) if relative else load
+    is_known = client.text in _CLIENTS and all(
+        "import" in name.parent.type for name in evaluator.scopes.binding(client).declarations
+    )
+    if not is_known and not (given.text[1:].startswith("http") and call.script.is_big):
+        return
+    for load in url_loads(evaluator.value(given), Kind.CONNECT, f".{member_name(member)}()", given):
+        if not is_known:
+            yield load._replace(doubt=Doubt("it only looks like a call to an HTTP client"))
+        else:
+            yield load._replace(doubt=Doubt("the client may add a base URL")) if urls.is_relative(load.url) else load
 
 
 def worklet(evaluator: Evaluator, member: Node) -> Iterator[Load]:

@@ -48,6 +48,7 @@ _CODE_SITES = (
     rf"\.(setAttribute|attr)\(\s*{_QUOTE}(?i:src|srcset|href|xlink:href|poster|data|ping){_QUOTE}",
     rf"\.setAttributeNS\([^()]{{1,60}}href{_QUOTE}",
     rf"(\baxios|\$|\bjQuery|\bd3|\bky)\.({'|'.join(requests.CLIENT_METHODS)})\(",
+    rf"\.({'|'.join(requests.CLIENT_METHODS)})\({_QUOTE}https?://",
     r"\}\)?\)\.constructor\b",
     rf"\b(import|from)\s*{_QUOTE}",
     rf"{_QUOTE}({_URL_TAGS}){_QUOTE}\s*,\s*\{{|{_QUOTE}src{_QUOTE}\s*,\s*{_QUOTE}|{_QUOTE}_blank{_QUOTE}",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ... import urls
 from ...loads import HOLE
 from . import builtins, members, narrowing
+from .conditions import is_target
 from .scopes import WRITTEN, Binding
 from .syntax import ASSIGNMENTS, CLASSES, FUNCTIONS, ancestors, enclosing_function, key_name, member_name, parameters
 from .tree import Node
@@ -59,6 +60,10 @@ def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, fr
         mentions, complete = evaluator.scopes.references(binding, WRITTEN)
         assigned = (node for node in mentions if node.parent.type in ASSIGNMENTS and node.parent["left"] is node)
         writes += [node for node in assigned if not evaluator.conditions.is_dead(node)]
+    if len(writes) == 1 and writes[0].parent.type == "variable_declarator" and not writes[0].parent.field("value"):
+        # Linking turns `const {a} = b` into `var a` and `({a} = b)`.
+        mentions, complete = evaluator.scopes.references(binding)
+        writes += [node for node in mentions if node is not use and is_target(node)]
     if use and len(writes) > 1:
         writes = _reaching(writes, use) if len(writes) < 200 else writes[:1]
         complete = complete and len(writes) < 200
@@ -104,9 +109,11 @@ def _always_precedes(write: Node, use: Node) -> bool:
 
 def _bound(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
     """What a name or pattern receives where it stands."""
+    return evaluator.step(lambda: _received(evaluator, target, frame))
+
+
+def _received(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
     parent = target.parent
-    if not evaluator.spend():
-        return UNKNOWN
     if parent.type == "variable_declarator":
         initial = parent.field("value")
         return evaluator.value(initial, frame) if initial else NOTHING
