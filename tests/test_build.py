@@ -12,7 +12,7 @@ from mcpfold_lint.scan.document import Document
 from support import FIXTURES, FONT, blocked, module, page, png, posix_only, script
 
 A = "https://a.example"
-SECRETS = dict.fromkeys(("server.js", ".env", "main.js.map", "key.pem", "notes.json", "config.js", "js/server.js", "data/.env", "data/credentials.json", "data/dump.sqlite"), "var hunter2")  # fmt: skip
+SECRETS = dict.fromkeys(("server.js", ".env", "main.js.map", "key.pem", "notes.json", "my-Settings.json", "config.js", "js/server.js", "data/.env", "data/credentials.json", "data/dump.sqlite"), "var hunter2")  # fmt: skip
 
 
 def embedded(bundle):
@@ -162,6 +162,7 @@ def test_remote_imports_keep_their_place_in_the_cascade(project):
     "code",
     [
         "document.title = ['server.js', '.env', 'notes.json', 'key.pem', 'config.js', './server.js']",
+        "show({path: 'notes.json'}, 'my-Settings.json'); download('notes.json'); setText('notes.json')",
         "import(`./${location.hash}.js`); import('./' + location.hash); import(location.hash)",
         "fetch(`${location.hash}.json`); fetch(`./${location.hash}`); fetch('.env'); fetch('/' + location.hash)",
         "fetch(`data/${location.hash}`); import(`./js/${location.hash}.js`)",
@@ -301,3 +302,13 @@ def test_the_stylesheets_of_a_webpack_module_build_are_recognised(project):
         "other.css": "p{}",
     }
     assert embedded(project.build(files)) == ["7.css", "7.mjs", "main.js"]
+
+
+def test_an_inline_script_cut_short_is_explained(project):
+    with pytest.raises(mcpfold.CheckFailed, match="ends the script early"):
+        project.build({"index.html": script("x = '</script>';")})
+
+
+def test_a_minified_bundle_that_imports_nothing_is_not_linked_again(project):
+    code = "const keptName='import it';" + "console.log(keptName);" * 50
+    assert code in project.build({"index.html": module(), "main.js": code}).html

@@ -5,7 +5,7 @@ import json
 import random
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mcpfold.fold import encoding, escape
@@ -70,6 +70,7 @@ def scripts_in(content):
 
 
 @given(st.lists(st.sampled_from([*HAZARDS, *"\"'`\n\0{}()[]", "${", "//", "/*", "*/", "t`"])).map("".join))
+@example('/\0"</S\x1fN\0/ <!<script]<!--<script /gi0')
 def test_any_text_stays_within_its_script(text):
     escaped = escape.script(Script(Source("a.js", text.encode())))
     assert scripts_in(escaped) == [escaped, b"end"]

@@ -22,13 +22,14 @@ _PRIVATE = re.compile(
     r"|/(package(-lock)?|[tj]sconfig[\w.]*|client_secret[\w.-]*|tokens?|keys?)\.json$"
 )
 _NEVER_BY_NAME = re.compile(r"(?i)/\.|\.(pem|key|p12|pfx|jks|env)$|/id_(rsa|ed25519)$")
-_HASHED = re.compile(r"(?:^|[/.-])(?=[\w-]{0,7}[A-Z0-9])(?:[\w-]{8}|[0-9a-f]{16,32})\.\w+$")
+# A build tool's hash: eight characters that no word would have, or a long run of hex digits.
+_HASHED = re.compile(r"(?:[.-](?=[\w-]{0,7}\d|(?:[\w-]{0,7}[A-Z]){2})[\w-]{8}|[/.-][0-9a-f]{16,32})\.\w+$")
 _PASSIVE_TYPES = ("image/", "font/", "audio/", "video/", "model/", "text/vtt")
 _NAME_END = rf"""\.(?i:{"|".join(MEDIA_TYPES)})["'`?#) \\]""".encode()
 _NAME_START = re.compile(rb"""["'`}\\\n<>=,;]|url\(""")
 _JOINED = re.compile(rb"""(\+|\.concat\(.*,)\s*["'`]$""")
 _IN_NEW_URL = re.compile(rb"""new URL\(\s*["'`]$""")
-_LOADING_WORD = re.compile(r"(?i)get|load|fetch|json|csv|tsv|text|xml|request|ajax|url|src|path")
+_LOADING_WORD = re.compile(r"(?i)(?<!un)(?<!down)(?<!up)load|fetch|json|csv|tsv|xml|request|ajax|^(get|url|src)$")
 _CHUNK_GLOBAL = rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*"
 _CHUNK_LOADER = rb"\.f\.(?:j|miniCss)\s*="
 _CHUNK_HEAD = re.compile(

@@ -41,7 +41,7 @@ def _regex(node: Node, data: bytes) -> Edit:
     """Built from a string, so that even its `source` is unchanged. It starts as the literal did, with a slash."""
     pattern = node["pattern"]
     source, flags = data[pattern.start : pattern.end], data[pattern.end + 1 : node.end]
-    return node.start, node.end, b'/x/.constructor(%b,"%b")' % (_quoted(source), flags)
+    return node.start, node.end, b"/x/.constructor(%b,%b)" % (_quoted(source), _quoted(flags))
 
 
 def _tagged_template(node: Node, data: bytes) -> Iterator[Edit]:

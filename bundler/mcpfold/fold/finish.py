@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from mcpfold_lint import folded
-from mcpfold_lint.loads import Kind
+from mcpfold_lint.loads import Feature, Kind
 from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.scan.page import Page, scan_page, scripts_of
 from mcpfold_lint.source import Source
@@ -65,7 +65,10 @@ class FoldedPage:
                 break
         if page.scripts or any(load.kind is Kind.SCRIPT for load in page.requested):
             self.runtime.add_all(filter(discovery.is_own_request, self._media_in_data(discovery)))
-        self.scripts.finish()
+        self.scripts.list_modules()
+        # The check has the better message for a script that a terminator cut short.
+        if not any(use.feature is Feature.CUT_SCRIPT for use in page.uses):
+            self.scripts.raise_syntax_errors()
         self._choose_helpers(page)
         return page
 

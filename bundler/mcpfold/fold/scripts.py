@@ -40,6 +40,7 @@ _FETCH_ATTRIBUTES = (
     "async",
 )
 _MAY_IMPORT = rb"""\bimport\b|\bfrom\s*["']|\bprocess\.env\.NODE_ENV"""
+_IMPORTS_A_CHUNK = rb"""(?:import|from)\(?["'`]\./"""
 _FIRE_LOAD = b'.dispatchEvent(new Event("load"))'
 # An inline module waits for the end of parsing, in order with other modules, just as `defer` does.
 _RUN_DEFERRED = (
@@ -84,13 +85,14 @@ class Scripts:
     def parsed(self, source: Source, is_module: bool = False, url: str = "") -> Script:
         return self.cache.setdefault(source, Script(source, is_module, url))
 
-    def finish(self) -> None:
-        """Lists the modules that were linked, and raises the first syntax error of the other scripts."""
+    def list_modules(self) -> None:
         for module, size in sorted(item for linked in self.linked for item in linked.sizes.items()):
             label = files.label(Path(module[1])) if module[0] == "file" else module[1]
             if module[0] != INLINE and size and media_type(label).startswith(("text/", "application/")):
                 known = self.assets.listing.pop(label, None)
                 self.assets.note(label, size, known.reason if known else "imported by a module")
+
+    def raise_syntax_errors(self) -> None:
         while self._syntax_checks:
             if error := self._syntax_checks.pop(0)():
                 raise InputError(f"syntax error: {error[0]}", error[1])
@@ -256,7 +258,7 @@ class Scripts:
         lone = entries[0][0] if len(entries) == 1 and not self.importable else None
         if isinstance(lone, File) and extension(lone.key) in ("js", "mjs") and is_minified(lone.data):
             source = without_source_map(lone.text())
-            if not (self._mentions_define(source) or search.pattern(_MAY_IMPORT).search(source.data)):
+            if not (search.pattern(_IMPORTS_A_CHUNK).search(source.data) or self._needs_linking(source)):
                 self._syntax_checks.append(compile.check_syntax(self.linker.service, source))
                 self._set_text(self.modules[0].element, source, is_module=True)
                 return
