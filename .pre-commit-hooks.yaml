@@ -12,7 +12,7 @@
   description: Check the staged HTML files as they are.
   entry: mcpfold check
   language: python
-  files: (?i)\.html?$
+  types: [html]
 
 - id: mcpfold-build
   name: mcpfold build

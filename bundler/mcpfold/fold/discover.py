@@ -171,7 +171,7 @@ class Discovery:
             values = evaluator.texts(expression)
         for value in values:
             # An unknown start, such as a base URL, leaves the folder after it fixed.
-            url = urls.join(value.text.lstrip(HOLE), self.base) if len(value.text) < 300 else None
+            url = urls.join(value.text.lstrip(HOLE), self.base) if 0 < len(value.text.strip(HOLE)) < 300 else None
             if url and url.startswith(urls.OWN_ORIGIN):
                 exact = [url] if self.site.locate(key_of(url)) and not _PRIVATE.search(key_of(url)) else []
                 reason = f"named in {node.script.source.path}"

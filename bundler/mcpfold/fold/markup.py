@@ -1,6 +1,5 @@
 """Changes to a page, made in its own text. What is not changed stays byte for byte as it was written."""
 
-import html
 import re
 from collections.abc import Callable, Mapping
 
@@ -68,7 +67,7 @@ class Markup:
         if target in self._replaced:
             new = self._replaced[target]()
         elif content := self._changed.get(target):
-            text = html.escape(content().decode(), quote=False).encode() if target.in_svg else content()
+            text = content().replace(b"&", b"&amp;").replace(b"<", b"&lt;") if target.in_svg else content()
             new = element(target.tag, attributes(target), text)
         elif target in self._changed:
             name = target.written.name.data[1:].decode()

@@ -126,7 +126,7 @@ class Linker:
             for name in (f"{index}.js", f"{index}.css")
         )
         parts = (item for output in run.outputs_of(index) for item in output["inputs"].items())
-        sizes = {run.module(name): part["bytesInOutput"] for name, part in parts}
+        sizes = {run.module(name): part["bytesInOutput"] for name, part in parts if name[0] != "<"}
         return Linked(code or Source(at.source.path, b""), css and cascade.lazy_sheets_last(css, run, index), sizes)
 
     def separately(self, entries: Sequence[tuple[Entry, Span]], output_format: str = "esm") -> list[Linked]:
