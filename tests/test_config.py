@@ -63,7 +63,10 @@ def test_development_allows_loopback_and_production_does_not(configured):
         "--define",
         "API=http://localhost:8000",
     )
-    assert [(finding["rule"], finding["severity"]) for finding in findings] == [("development-origin", "error")]
+    assert [(finding["rule"], finding["severity"]) for finding in findings] == [
+        ("development-origin", "error"),
+        ("other-host", "warning"),
+    ]
 
 
 def test_one_failing_app_stops_them_all(configured):
