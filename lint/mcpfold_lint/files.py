@@ -50,5 +50,7 @@ def decode(path: str, data: bytes, encoding: str = "utf-8") -> Source:
     if not data.isascii() or encoding.startswith("iso-2022"):
         import webencodings
 
-        data = webencodings.decode(data, encoding)[0].encode()
+        decoded = webencodings.decode(data, encoding)[0].encode()
+        # Callers tell an unchanged file by identity.
+        data = data if decoded == data else decoded
     return Source(path, unify_newlines(data))

@@ -125,8 +125,12 @@ class Run:
             for name, part in output["inputs"].items()
             if part["bytesInOutput"]
         )
-        sources = filter(None, map(self.plugin.source_of, set(map(self.module, used))))
-        return (source for source in sources if text in source.data)
+        for module in set(map(self.module, used)):
+            # Decoding every package file would cost more than the search.
+            if module in self.plugin.loaded or (os.path.isfile(module[1]) and text in files.read(Path(module[1]))):
+                source = self.plugin.source_of(module)
+                if source and text in source.data:
+                    yield source
 
     def _place_of_url(self, marked: bytes) -> Span | None:
         """A URL that stands once in the input needs no source map to be found."""
