@@ -269,7 +269,7 @@ def test_what_is_not_a_page_is_not_a_pass(content, project):
 
 
 def test_build_and_check_import_no_extra(project):
-    code = "import sys, mcpfold; mcpfold.check_html(mcpfold.build('.').html); print({'mcp', 'playwright', 'httpx2', 'esbuild_py', 'click'} & set(sys.modules))"
+    code = "import sys, mcpfold; mcpfold.check_html(mcpfold.build('.').html); print({'mcp', 'playwright', 'httpx2', 'esbuild_py', 'dataclasses', 'mcpfold.cli'} & set(sys.modules))"
     assert (
         subprocess.check_output([sys.executable, "-c", code], cwd=project.write(APP).root, text=True).strip() == "set()"
     )

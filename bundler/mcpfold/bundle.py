@@ -2,9 +2,8 @@
 
 import copy
 import json
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from mcpfold_lint.errors import InputError
@@ -22,18 +21,28 @@ class EmbeddedFile(NamedTuple):
     reason: str
 
 
-@dataclass(frozen=True)
-class Bundle:
-    data: bytes = field(repr=False)
-    """The page in UTF-8."""
-    meta: dict[str, Any]
-    """The `_meta` to publish."""
-    report: Report
-    embedded: tuple[EmbeddedFile, ...] = ()
-    sources: tuple[str, ...] = field(default=(), repr=False)
-    """Every file that was read to make it."""
+class Bundle(SimpleNamespace):
+    def __init__(
+        self,
+        data: bytes,
+        meta: dict[str, Any],
+        report: Report,
+        embedded: tuple[EmbeddedFile, ...] = (),
+        sources: tuple[str, ...] = (),
+    ) -> None:
+        self.data = data
+        """The page in UTF-8."""
+        self.meta = meta
+        """The `_meta` to publish."""
+        self.report = report
+        self.embedded = embedded
+        self.sources = sources
+        """Every file that was read to make it."""
 
-    @cached_property
+    def __repr__(self) -> str:
+        return f"<Bundle of {len(self.data):,} bytes>"
+
+    @property
     def html(self) -> str:
         return self.data.decode()
 
@@ -59,5 +68,5 @@ class Bundle:
                 f"cannot register on a {type(server).__name__}", hint="Return bundle.contents(uri) from resources/read."
             )
         server.resource(uri, name=name or uri.removeprefix("ui://"), mime_type=MIME_TYPE, meta=item["_meta"])(
-            lambda: self.html
+            lambda: item["text"]
         )

@@ -1,6 +1,5 @@
 """Remembers results in the user's cache folder. One is reused only if every input it looked at is unchanged."""
 
-import dataclasses
 import json
 import os
 import sys
@@ -104,27 +103,21 @@ def once(key: str, check: Callable[[], None]) -> None:
 
 
 def _flatten(finding: Finding) -> dict[str, Any]:
-    fields = {field.name: getattr(finding, field.name) for field in dataclasses.fields(finding)}
     # Locating a note can take a source map, and most are never shown.
-    locators = [finding.locate, *finding.locate_repeats]
-    places = [None if finding.severity is Severity.NOTE else locate() for locate in locators]
-    return fields | {"locate": places[0], "locate_repeats": places[1:]}
+    places = [None if finding.severity is Severity.NOTE else locator.place for locator in finding.locators]
+    return finding._asdict() | {"locators": places}
 
 
 def _restore(record: Any, data: bytes, redo: Callable[[], Bundle]) -> Bundle:
     def locate(index: int, repeat: int, known: list[Any] | None) -> Place:
-        if known:
-            return Place(*known)
-        finding = redo().report.findings[index]
-        locators: list[Locator] = [finding.locate, *finding.locate_repeats]
-        return locators[repeat]()
+        return Place(*known) if known else redo().report.findings[index].locators[repeat].place
 
     findings = []
     for index, fields in enumerate(record["findings"]):
-        places = [partial(locate, index, *place) for place in enumerate([fields["locate"], *fields["locate_repeats"]])]
-        typed = {"severity": Severity(fields["severity"]), "hosts": tuple(fields["hosts"])}
+        locators = tuple(Locator(partial(locate, index, *place)) for place in enumerate(fields["locators"]))
+        typed = {"severity": Severity(fields["severity"]), "hosts": tuple(fields["hosts"]), "locators": locators}
         typed |= {"addition": fields["addition"] and Addition(*fields["addition"])}
-        findings.append(Finding(**(fields | typed | {"locate": places[0], "locate_repeats": tuple(places[1:])})))
+        findings.append(Finding(**(fields | typed)))
     report = Report(findings, record["strict"], tuple(Remedy(*remedy) for remedy in record["remedies"]))
     embedded = tuple(EmbeddedFile(*file) for file in record["embedded"])
     return Bundle(data, record["meta"], report, embedded, tuple(record["sources"]))

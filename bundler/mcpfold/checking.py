@@ -82,10 +82,11 @@ def smallest_metadata(given: Path, options: CheckOptions) -> tuple[dict[str, Any
     page, settings, online = scan(document), settings_of(options, inputs), options.get("online", False)
     permissions: dict[str, Any] = {use.detail: {} for use in page.uses if use.feature is Feature.PERMISSION}
     csp: dict[str, list[str]] = {}
+    has_comments = gate.has_ignore_mark(document.source.data)
     # Declaring a base moves the relative URLs to a new origin, so this goes round until nothing is new.
     while True:
         meta = {"ui": {"csp": csp, **({"permissions": permissions} if permissions else {})}}
-        report = judge(page, Metadata.of(meta), settings, online, gate.has_ignore_mark(document.source.data))[0]
+        report = judge(page, Metadata.of(meta), settings, online, has_comments)[0]
         if not report.remedies or report.remedies[0].csp == csp:
             return meta, report
         csp = report.remedies[0].csp

@@ -1,6 +1,5 @@
 """Every look at the file system during one job, recorded so that the cache can tell when it is stale."""
 
-import hashlib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,6 +15,8 @@ Stamps = dict[tuple[str, str], str]
 
 
 def digest(data: bytes) -> str:
+    import hashlib
+
     return hashlib.sha256(data).hexdigest()
 
 

@@ -8,6 +8,7 @@ from mcpfold_lint.errors import InputError
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.scan.document import Document
 
+from .errors import FOLD_THE_OUTPUT
 from .inputs import Inputs
 from .options import CheckOptions, metadata_beside
 
@@ -27,9 +28,7 @@ def metadata_of(options: CheckOptions, page: Path | None, inputs: Inputs) -> Met
 def page_path(given: Path, inputs: Inputs) -> Path:
     """An HTML file, given itself or its folder."""
     if given.suffix.lower() in _NOT_PAGES:
-        hint = "Give the page that loads it."
-        if given.suffix.lower() in (".vue", ".svelte"):
-            hint = "Build the app with its own tools, then fold the output: mcpfold build dist/index.html"
+        hint = FOLD_THE_OUTPUT if given.suffix.lower() in (".vue", ".svelte") else "Give the page that loads it."
         raise InputError(f"{files.label(given)} is not an HTML page", hint=hint)
     return given / "index.html" if inputs.target(given)[0] == "folder" else given
 

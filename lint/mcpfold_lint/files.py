@@ -45,6 +45,15 @@ def case_hint(path: Path) -> str:
     return f"{label(found)} differs only in letter case, which matters on Linux and on the web."
 
 
+def known_encoding(label: str) -> str | None:
+    """The label, if a browser knows it."""
+    if label in ("", "utf-8"):
+        return label or None
+    import webencodings
+
+    return label if webencodings.lookup(label) else None
+
+
 def decode(path: str, data: bytes, encoding: str = "utf-8") -> Source:
     """Decode as a browser does: a byte order mark outranks the given encoding."""
     if not data.isascii() or encoding.startswith("iso-2022"):

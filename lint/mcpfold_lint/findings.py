@@ -1,14 +1,32 @@
 """What a check reports."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from .source import Place
 
-Locator = Callable[[], Place]
+
+class Locator:
+    """A position that is worked out on first use, since that can take a source map."""
+
+    def __init__(self, find: Callable[[], Place]) -> None:
+        self._find = find
+
+    @cached_property
+    def place(self) -> Place:
+        return self._find()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Locator) and self.place == other.place
+
+    def __hash__(self) -> int:
+        return hash(self.place)
+
+    def __repr__(self) -> str:
+        return str(self.place)
 
 
 class Severity(StrEnum):
@@ -29,15 +47,13 @@ class Addition(NamedTuple):
     origin: str
 
 
-@dataclass(frozen=True)
-class Finding:
-    """One problem. Its position is worked out on first use, since that can take a source map."""
-
+class Finding(NamedTuple):
     rule: str
     severity: Severity
     message: str
     fix: str
-    locate: Locator = field(compare=False, repr=False)
+    locators: tuple[Locator, ...]
+    """Its own position, then those of its first repeats."""
     why: str = ""
     policy: str = ""
     """The directive that decides, as the host enforces it."""
@@ -47,11 +63,10 @@ class Finding:
     addition: Addition | None = None
     repeats: int = 0
     """How many more places have the same problem."""
-    locate_repeats: tuple[Locator, ...] = field(default=(), compare=False, repr=False)
 
-    @cached_property
+    @property
     def place(self) -> Place:
-        return self.locate()
+        return self.locators[0].place
 
     @property
     def path(self) -> str:
@@ -73,13 +88,13 @@ class Remedy(NamedTuple):
     csp: dict[str, list[str]]
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(SimpleNamespace):
     """Findings, worst first."""
 
-    findings: list[Finding]
-    strict: bool = False
-    remedies: tuple[Remedy, ...] = ()
+    def __init__(self, findings: Iterable[Finding] = (), strict: bool = False, remedies: Iterable[Remedy] = ()) -> None:
+        self.findings = list(findings)
+        self.strict = strict
+        self.remedies = tuple(remedies)
 
     @classmethod
     def combine(cls, reports: Iterable["Report"]) -> "Report":

@@ -6,7 +6,6 @@ The bundler writes this format and the linter reads it, so `check` agrees with `
 import json
 import re
 from base64 import b64decode
-from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from . import urls
@@ -54,14 +53,14 @@ def _decoded(block: Element) -> Source:
     return block.text
 
 
-@dataclass
 class Embedded:
-    base: str = urls.OWN_ORIGIN + "/"
-    helpers: set[str] = field(default_factory=set)
-    keys: set[str] = field(default_factory=set)
-    """Of the files that the helper can supply, and the modules that it can import."""
-    code: dict[str, tuple[str, Source]] = field(default_factory=dict)
-    """The role and text of each script and stylesheet among them."""
+    def __init__(self, base: str = urls.OWN_ORIGIN + "/") -> None:
+        self.base = base
+        self.helpers: set[str] = set()
+        self.keys: set[str] = set()
+        """Of the files that the helper can supply, and the modules that it can import."""
+        self.code: dict[str, tuple[str, Source]] = {}
+        """The role and text of each script and stylesheet among them."""
 
     @classmethod
     def read(cls, document: Document) -> "Embedded":

@@ -6,7 +6,7 @@ from typing import Any
 
 from . import urls
 from .errors import InputError
-from .findings import Addition, Finding, Remedy, Report, Severity
+from .findings import Addition, Finding, Locator, Remedy, Report, Severity
 from .policy.csp import parse_expression
 from .policy.metadata import Metadata
 from .rules import RULES, Rule, named
@@ -79,21 +79,20 @@ def _finding(group: list[Raised], settings: Settings) -> Finding:
             message.replace(" will ", " may ", 1),
             "; ".join(filter(None, (why, f"but {problem.doubt.reason}"))),
         )
-    spans = list(dict.fromkeys(other.span for _, other in group))[1:]
+    spans = list(dict.fromkeys(other.span for _, other in group))
     return Finding(
         rule.name,
         _severity(rule, problem),
         displayable(message),
         "\n".join(map(displayable, problem.fix.split("\n"))),
-        problem.span.place,
+        tuple(Locator(span.place) for span in spans[: 1 + _REPEATS_SHOWN]),
         displayable(why.removeprefix("but ")),
         displayable(problem.policy),
         problem.hosts or tuple(host.name for host in settings.chosen),
         problem.directive,
         problem.blocked,
         problem.addition if problem.doubt is None or problem.doubt.likely else None,
-        len(spans),
-        tuple(span.place for span in spans[:_REPEATS_SHOWN]),
+        len(spans) - 1,
     )
 
 

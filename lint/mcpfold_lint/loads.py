@@ -30,6 +30,8 @@ class Trait(StrEnum):
     """A particular of a load that changes how a browser or the bundler treats it."""
 
     MODULE = "module"
+    ON_ELEMENT = "on element"
+    """A module that a script element loads, where others are imported."""
     SPECIFIER = "specifier"
     """The URL is a module specifier, subject to the import map."""
     NOT_UPGRADED = "not upgraded"

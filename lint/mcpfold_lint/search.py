@@ -7,9 +7,11 @@ from typing import cast
 
 import re2
 
+from . import lazy
+
 NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(0x80, 0x100)))
 _WORTH_COMPILING = 20_000
-_PLAIN_NAME = re.compile(rb"[\w$]+")
+_PLAIN_NAME = lazy.pattern(rb"[\w$]+")
 
 
 @lru_cache(maxsize=512)

@@ -120,6 +120,12 @@ class Source:
         """The offset of a 1-based line and 0-based byte column."""
         return self.line_starts[min(line, len(self.line_starts)) - 1] + byte_column
 
+    def utf16_offset(self, line: int, column: int) -> int:
+        """As `offset`, for a column in the units that browsers and source maps count."""
+        start = self.offset(line, 0)
+        head = self.data[start : start + 3 * column].decode(errors="ignore").encode("utf-16-le")[: 2 * column]
+        return start + len(head.decode("utf-16-le", "ignore").encode())
+
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer(b"\n", self.data))]

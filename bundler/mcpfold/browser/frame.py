@@ -61,9 +61,7 @@ class Frame:
     def locate(self, line: int = 0, column: int = 0, text: str = "") -> Span:
         """A line and UTF-16 column of the mounted page, or else the place where some text stands."""
         if 0 < line <= len(self.watched.line_starts) and column > 0:
-            start = self.watched.offset(line, 0)
-            head = self.watched.data[start : start + 3 * column].decode(errors="ignore").encode("utf-16-le")
-            at = start + len(head[: 2 * (column - 1)].decode("utf-16-le", "ignore").encode())
+            at = self.watched.utf16_offset(line, column - 1)
             return self.watched.span(at, at + 1)
         at = self.page.data.find(text.encode(errors="replace")) if text else -1
         return self.page.span(at, at + len(text.encode(errors="replace"))) if at >= 0 else self.page.span(0, 0)

@@ -7,39 +7,47 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-import click
+from mcpfold_lint.errors import suggestion
 
-from ..errors import Error
+from ..errors import Error, InputError
 from ..version import __version__
-from . import console
-from .browse import preview, verify
-from .build import build
-from .check import check, csp, explain
+from . import browse, build, check, console
+from .parsing import parse
+
+COMMANDS = build.COMMANDS | check.COMMANDS | browse.COMMANDS
+_HELP = """Usage: mcpfold COMMAND [OPTIONS]
+
+Fold a web app into one HTML file for an MCP App, and check it against the host's policy.
+
+Commands:
+{}
+
+COMMAND --help lists its options, and --version prints the version.
+Exit status: 0 passed, 1 the page has errors, 2 the job could not be done."""
 
 
-@click.group(
-    commands=[build, check, csp, verify, preview, explain], context_settings={"help_option_names": ["-h", "--help"]}
-)
-@click.version_option(__version__, prog_name="mcpfold")
-def command() -> None:
-    """Fold a web app into one HTML file for an MCP App, and check it against the host's policy.
+def _dispatch(name: str = "", *arguments: str) -> int:
+    if command := COMMANDS.get(name):
+        return command.run(*parse(name, command, list(arguments)))
+    if name == "--version":
+        print(f"mcpfold, version {__version__}")
+        return 0
+    if name not in ("", "-h", "--help"):
+        raise InputError(f"unknown command {name}", hint=suggestion(name, COMMANDS))
+    listing = "\n".join(f"  {each:9}{command.paragraphs[0]}" for each, command in COMMANDS.items())
+    print(_HELP.format(listing), file=sys.stdout if name else sys.stderr)
+    return 0 if name else 2
 
-    Exit status: 0 passed, 1 the page has errors, 2 the job could not be done.
-    """
 
-
-def run(arguments: list[str] | None = None) -> int:
+def run(arguments: list[str]) -> int:
     """Anything unforeseen is exit 2, so that a crash can never be taken for a pass or a finding."""
     try:
-        return int(command.main(arguments, "mcpfold", standalone_mode=False) or 0)
-    except click.ClickException as error:
-        error.show()
+        return _dispatch(*arguments)
     except Error as error:
         console.failure(error)
-    except (click.Abort, KeyboardInterrupt):
+    except KeyboardInterrupt:
         console.say("interrupted")
-    except SystemExit:
-        # click raises this when the reader of our output has gone.
+    except BrokenPipeError:
         pass
     except Exception as error:
         if os.environ.get("MCPFOLD_DEBUG"):
@@ -58,7 +66,7 @@ def main() -> NoReturn:
     sys.setswitchinterval(0.0005)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     console.use_utf8()
-    status = run()
+    status = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

@@ -1,44 +1,23 @@
 """mcpfold verify and preview"""
 
+import os
 from pathlib import Path
-from typing import Any
-
-import click
 
 from mcpfold_lint import files
 
 from .. import output
+from ..errors import InputError
 from . import console, shared
-
-_tool_input = click.option("--tool-input", type=shared.PATH, metavar="FILE", help="JSON arguments to send to the page.")
-_tool_result = click.option(
-    "--tool-result", type=shared.PATH, metavar="FILE", help="A JSON tool result to send to the page."
-)
+from .parsing import Command, Flags, Option, number, path_option
 
 
-@click.command()
-@click.argument("file", type=shared.PATH)
-@shared.meta_option
-@_tool_input
-@_tool_result
-@click.option("--click", "clicks", multiple=True, metavar="SELECTOR", help="Click this once the page is up. Repeats.")
-@click.option("--screenshot", type=shared.PATH, metavar="PNG", help="Save a picture of the view.")
-@click.option("--offline", is_flag=True, help="Let no request out.")
-@click.option(
-    "--browser",
-    envvar="MCPFOLD_BROWSER",
-    metavar="PROGRAM",
-    help="Chromium or Chrome. Default: $MCPFOLD_BROWSER, or PATH.",
-)
-@shared.server_options
-@shared.timeout_option
-@shared.judging_options
-def verify(file: Path, screenshot: Path | None, format_name: str, verbose: bool, **flags: Any) -> int:
+def verify(names: list[str], flags: Flags) -> int:
     """Run a finished page in Chromium, framed as the host frames it."""
     from ..browser.script import Script
     from ..browser.verify import verify_file
 
-    script = Script.from_flags(flags)
+    file, screenshot = Path(names[0]), flags["screenshot"]
+    script = Script.from_flags(flags | {"browser": flags["browser"] or os.environ.get("MCPFOLD_BROWSER")})
     if screenshot:
         named = (file, flags["meta"], flags["tool_input"], flags["tool_result"])
         output.refuse_to_overwrite([screenshot], [str(path) for path in named if path])
@@ -46,32 +25,39 @@ def verify(file: Path, screenshot: Path | None, format_name: str, verbose: bool,
         report, picture = verify_file(file, shared.for_checking(flags), script)
     if screenshot and picture:
         output.write({screenshot: picture})
-    return console.conclude(report, f"verified {files.label(file)}", format_name, verbose)
+    return console.conclude(report, f"verified {files.label(file)}", flags)
 
 
-@click.command()
-@click.argument("entry", required=False, type=shared.PATH)
-@shared.meta_option
-@shared.app_option
-@_tool_input
-@_tool_result
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free one.")
-@shared.folding_options
-@shared.server_options
-@shared.timeout_option
-@shared.judging_options
-def preview(entry: Path | None, port: int, **flags: Any) -> int:
+def preview(entry: list[str], flags: Flags) -> int:
     """Show the app live in a sandbox, rebuilt on save."""
     from ..browser.preview import Preview
     from ..browser.script import Script
 
     apps = shared.chosen_apps(entry, flags)
     if len(apps) > 1:
-        raise click.UsageError("several apps are configured; choose one with --app")
-    with Preview(apps[0], Script.from_flags(flags), port) as running:
+        raise InputError("several apps are configured; choose one with --app")
+    with Preview(apps[0], Script.from_flags(flags), flags["port"]) as running:
         print(running.url, flush=True)
         console.say("open that address in a browser; Ctrl-C stops the preview")
         try:
             running.watch()
         except KeyboardInterrupt:
             return 0
+
+
+_TOOL = (
+    path_option("--tool-input", "JSON arguments to send to the page."),
+    path_option("--tool-result", "A JSON tool result to send to the page."),
+)
+_VERIFYING = (
+    Option("--click", "Click this once the page is up.", "SELECTOR", collects="clicks"),
+    path_option("--screenshot", "Save a picture of the view.", "PNG"),
+    Option("--offline", "Let no request out."),
+    Option("--browser", "Chromium or Chrome. Default: $MCPFOLD_BROWSER, or PATH.", "PROGRAM"),
+)
+_PORT = Option("--port", "Default: any free one.", "N", number(int, 0, 65535), 0)
+_COMMON = (shared.META, *_TOOL, *shared.SERVER, *shared.JUDGING)
+COMMANDS = {
+    "verify": Command(verify, "FILE", (*_VERIFYING, *_COMMON)),
+    "preview": Command(preview, "[ENTRY]", (shared.APP, _PORT, *shared.FOLDING, *_COMMON)),
+}

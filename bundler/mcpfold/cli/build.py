@@ -3,9 +3,6 @@
 import sys
 import time
 from pathlib import Path
-from typing import Any
-
-import click
 
 from mcpfold_lint import files
 from mcpfold_lint.findings import Report
@@ -14,17 +11,19 @@ from mcpfold_lint.formats import text
 from .. import api
 from ..bundle import Bundle
 from ..config import App
+from ..errors import InputError
 from . import console, shared
+from .parsing import Command, Flags, Option, path_option
 
 
-def _with_outputs(apps: list[App], entry: Path | None, output: Path | None) -> list[App]:
+def _with_outputs(apps: list[App], is_named: bool, output: Path | None) -> list[App]:
     if output and len(apps) > 1:
-        raise click.UsageError("-o names one file, but several apps are configured; choose one with --app")
-    if output or entry:
+        raise InputError("-o names one file, but several apps are configured; choose one with --app")
+    if output or is_named:
         return [apps[0]._replace(output=None if output == Path("-") else output)]
     outputs = [app.output.resolve() for app in apps if app.output]
     if len(set(outputs)) < len(apps):
-        raise click.UsageError("each configured app needs an output of its own")
+        raise InputError("each configured app needs an output of its own")
     return apps
 
 
@@ -41,29 +40,26 @@ def _publish(app: App, bundle: Bundle, seconds: float, verbose: bool) -> None:
     console.say(f"built {name}: {console.size(len(bundle.data))} in {seconds:.2f} s, {outcome}")
 
 
-@click.command()
-@click.argument("entry", required=False, type=shared.PATH)
-@click.option("--output", "-o", type=shared.PATH, metavar="OUT", help="Write OUT and its .meta.json. Default: stdout.")
-@shared.meta_option
-@shared.app_option
-@shared.folding_options
-@click.option("--no-check", is_flag=True, help="Write the page without checking it.")
-@shared.cache_option
-@shared.judging_options
-def build(entry: Path | None, output: Path | None, format_name: str, verbose: bool, **flags: Any) -> int:
+def build(entry: list[str], flags: Flags) -> int:
     """Fold an app into one file, check it, and write it only if it passes.
 
     ENTRY is an HTML file, or a folder holding index.html. Without it, the configured apps are built.
     """
-    start = time.perf_counter()
-    apps = _with_outputs(shared.chosen_apps(entry, flags), entry, output)
+    start, verbose = time.perf_counter(), flags["verbose"]
+    apps = _with_outputs(shared.chosen_apps(entry, flags), bool(entry), flags["output"])
     with console.progress("folding"):
         bundles = shared.in_parallel(lambda app: api.fold(app.entry, app.options), apps)
     report = Report.combine(bundle.report for bundle in bundles)
-    console.show(report, format_name, verbose, sys.stdout if apps[0].output else sys.stderr)
+    console.show(report, flags, sys.stdout if apps[0].output else sys.stderr)
     if not report.ok:
         console.say(f"nothing written: {text.summary(report, verbose)}")
         return 1
     for app, bundle in zip(apps, bundles, strict=True):
         _publish(app, bundle, time.perf_counter() - start, verbose)
     return 0
+
+
+_OUTPUT = path_option("-o --output", "Write OUT and its .meta.json. Default: stdout.", "OUT")
+_NO_CHECK = Option("--no-check", "Write the page without checking it.")
+_OPTIONS = (_OUTPUT, shared.META, shared.APP, *shared.FOLDING, _NO_CHECK, shared.NO_CACHE, *shared.JUDGING)
+COMMANDS = {"build": Command(build, "[ENTRY]", _OPTIONS)}

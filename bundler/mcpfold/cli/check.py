@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import click
-
 from mcpfold_lint.files import label
 from mcpfold_lint.findings import Report
 
@@ -15,6 +13,7 @@ from .. import api
 from ..errors import InputError
 from ..options import CheckOptions, metadata_beside
 from . import console, shared
+from .parsing import Command, Flags, Option
 
 _MOST_FIX_ROUNDS = 5
 
@@ -39,21 +38,12 @@ def _fixed(run: Callable[[], Report], page: Path, options: CheckOptions) -> Repo
     return report
 
 
-@click.command()
-@click.argument("files", nargs=-1, type=shared.PATH, metavar="[FILE]...")
-@shared.meta_option
-@shared.app_option
-@click.option("--fix", is_flag=True, help="Add missing origins to the metadata file.")
-@shared.online_option
-@shared.cache_option
-@shared.server_options
-@shared.timeout_option
-@shared.judging_options
-def check(files: tuple[Path, ...], fix: bool, format_name: str, verbose: bool, **flags: Any) -> int:
+def check(names: list[str], flags: Flags) -> int:
     """Check finished pages, the configured apps, or what a server publishes."""
+    files, fix = list(map(Path, names)), flags["fix"]
     if flags["server"] or flags["stdio"]:
         if files or fix or flags["meta"] or flags["apps"]:
-            raise click.UsageError(
+            raise InputError(
                 "a server supplies its own pages and metadata, so FILE, --app, --meta and --fix do not apply"
             )
         from ..server.audit import audit
@@ -61,7 +51,7 @@ def check(files: tuple[Path, ...], fix: bool, format_name: str, verbose: bool, *
 
         with console.progress("asking the server"):
             report, count = audit(Endpoint.from_flags(flags), shared.for_checking(flags))
-        return console.conclude(report, f"checked {count} UI resource{'s' * (count != 1)}", format_name, verbose)
+        return console.conclude(report, f"checked {count} UI resource{'s' * (count != 1)}", flags)
 
     def one(subject: tuple[Path, Any]) -> Report:
         page, options = subject
@@ -72,45 +62,48 @@ def check(files: tuple[Path, ...], fix: bool, format_name: str, verbose: bool, *
         return _fixed(run, page, options) if fix else run()
 
     if files and flags["apps"]:
-        raise click.UsageError("name files or an --app, not both")
+        raise InputError("name files or an --app, not both")
     for_files = shared.for_checking(flags) if files else {}
     subjects = [(file, for_files) for file in files] or [
-        (app.entry, app.options) for app in shared.chosen_apps(None, flags)
+        (app.entry, app.options) for app in shared.chosen_apps([], flags)
     ]
     with console.progress("checking"):
         report = Report.combine(map(one, subjects) if files else shared.in_parallel(one, subjects))
     what = label(subjects[0][0]) if len(subjects) == 1 else f"{len(subjects)} pages"
-    return console.conclude(report, f"checked {what}", format_name, verbose)
+    return console.conclude(report, f"checked {what}", flags)
 
 
-@click.command()
-@click.argument("file", type=shared.PATH)
-@shared.online_option
-@shared.judging_options
-def csp(file: Path, format_name: str, verbose: bool, **flags: Any) -> int:
+def csp(file: list[str], flags: Flags) -> int:
     """Print the smallest metadata that lets a finished page work.
 
     What metadata cannot cure goes to stderr.
     """
     from ..checking import smallest_metadata
 
-    meta, report = smallest_metadata(file, shared.for_checking(flags))
+    meta, report = smallest_metadata(Path(file[0]), shared.for_checking(flags))
     print(json.dumps(meta, indent=2))
-    console.show(report, format_name, verbose, sys.stderr)
+    console.show(report, flags, sys.stderr)
     if unknown := sum(finding.rule == "unknown-url" for finding in report.findings):
         console.say(f"{unknown} more known only at run time may need declaring (--verbose lists them)")
     return 0 if report.ok else 1
 
 
-@click.command()
-@click.argument("rule", required=False)
-def explain(rule: str | None) -> int:
+def explain(rule: list[str], flags: Flags) -> int:
     """Say what a rule finds, and how to fix it. Without RULE, list them all."""
     from mcpfold_lint import rules
 
     if rule:
-        found = rules.named(rule)
+        found = rules.named(rule[0])
         print(f"{found.name} ({found.severity})\n\n{found.text}")
     else:
         print("\n".join(f"{name:20} {each.severity:8} {each.summary}" for name, each in sorted(rules.RULES.items())))
     return 0
+
+
+_FIX = Option("--fix", "Add missing origins to the metadata file.")
+_OPTIONS = (shared.META, shared.APP, _FIX, shared.ONLINE, shared.NO_CACHE, *shared.SERVER, *shared.JUDGING)
+COMMANDS = {
+    "check": Command(check, "[FILE]...", _OPTIONS),
+    "csp": Command(csp, "FILE", (shared.ONLINE, *shared.JUDGING)),
+    "explain": Command(explain, "[RULE]"),
+}

@@ -16,6 +16,7 @@ from mcpfold_lint.source import displayable
 
 from ..errors import Error
 from ..version import __version__
+from .parsing import Flags
 
 _QUIET_SECONDS = 0.7
 
@@ -41,15 +42,16 @@ def failure(error: Error) -> None:
     )
 
 
-def show(report: Report, format_name: str, verbose: bool, stream: TextIO | None = None) -> None:
+def show(report: Report, flags: Flags, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
-    stream.write(formats.render(report, format_name, verbose, _wants_colour(stream), __version__))
+    stream.write(formats.render(report, flags["format"], flags["verbose"], _wants_colour(stream), __version__))
     stream.flush()
 
 
-def conclude(report: Report, what: str, format_name: str, verbose: bool) -> int:
-    show(report, format_name, verbose)
-    say(f"{what}: {text.summary(report, verbose or format_name == 'json')}")
+def conclude(report: Report, what: str, flags: Flags) -> int:
+    show(report, flags)
+    notes_were_listed = flags["verbose"] or flags["format"] == "json"
+    say(f"{what}: {text.summary(report, notes_were_listed)}")
     return 0 if report.ok else 1
 
 

@@ -6,81 +6,62 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import click
-
 from mcpfold_lint.formats import FORMATS
 
 from ..config import App, Config
+from ..errors import InputError
 from ..options import BuildOptions, CheckOptions
+from .parsing import Flags, Option, number, one_of, path_option
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-PATH = click.Path(path_type=Path, readable=False)
-
-
-def _group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-meta_option = click.option(
-    "--meta", type=PATH, metavar="FILE", help="The metadata. Default: PAGE.meta.json beside the page."
-)
-app_option = click.option("--app", "apps", multiple=True, metavar="NAME", help="Only this configured app. Repeats.")
-cache_option = click.option("--no-cache", is_flag=True, help="Neither use nor store an earlier result.")
-online_option = click.option("--online", is_flag=True, help="Follow redirects, and what remote files load.")
-judging_options = _group(
-    click.option(
-        "--host",
-        "hosts",
-        multiple=True,
-        metavar="NAME",
-        help="spec (default), claude, chatgpt, vscode, goose, all, or a profile's path. Repeats.",
-    ),
-    click.option("--env", metavar="NAME", help="An environment from the config."),
-    click.option("--strict", is_flag=True, help="Fail on warnings too."),
-    click.option("--ignore", multiple=True, metavar="RULE", help="Silence a rule, or an origin. Repeats."),
-    click.option("--max-size", type=click.IntRange(min=1), metavar="BYTES", help="The size budget."),
-    click.option("--format", "format_name", type=click.Choice(FORMATS), default="text", help="How to print findings."),
-    click.option("--verbose", "-v", is_flag=True, help="List notes, and what was embedded."),
-)
-folding_options = _group(
-    click.option("--root", type=PATH, metavar="DIR", help="The folder that URLs may not leave. Default: the entry's."),
-    click.option("--include", multiple=True, metavar="GLOB", help="Embed these files too. Repeats."),
-    click.option("--define", multiple=True, metavar="NAME=VALUE", help="Replace a name in scripts. Repeats."),
-    click.option("--vendor", is_flag=True, help="Fold remote scripts, styles, fonts and images in."),
-    click.option("--vendor-origin", multiple=True, metavar="ORIGIN", help="Vendor only from here. Repeats."),
-    click.option("--lock", type=PATH, metavar="FILE", help="Default: mcpfold.lock beside the config, or the entry."),
-    click.option("--locked", is_flag=True, help="Fail on a remote file that the lock lacks."),
-    click.option("--update-lock", is_flag=True, help="Fetch remote files again, and accept changes."),
-)
-server_options = _group(
-    click.option("--server", metavar="URL", help="A running MCP server, over Streamable HTTP."),
-    click.option("--stdio", metavar="COMMAND", help="An MCP server to start."),
-    click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="For --server. Repeats."),
-)
-timeout_option = click.option(
-    "--timeout", type=click.FloatRange(min=0.1), default=20, metavar="SECONDS", help="The time limit. Default: 20."
-)
 
 
 def _definition(written: str) -> tuple[str, object]:
     """A value that is JSON is taken as that; any other is a string."""
     name, has_value, value = written.partition("=")
     if not has_value:
-        raise click.BadParameter("write NAME=VALUE", param_hint="--define")
+        raise ValueError("Write NAME=VALUE.")
     try:
         return name, json.loads(value)
     except ValueError:
         return name, value
 
 
-def combined(configured: BuildOptions, flags: dict[str, Any]) -> BuildOptions:
+META = path_option("--meta", "The metadata. Default: PAGE.meta.json beside the page.")
+APP = Option("--app", "Only this configured app.", "NAME", collects="apps")
+NO_CACHE = Option("--no-cache", "Neither use nor store an earlier result.")
+ONLINE = Option("--online", "Follow redirects, and what remote files load.")
+JUDGING = (
+    Option(
+        "--host", "spec (default), claude, chatgpt, vscode, goose, all, or a profile's path.", "NAME", collects="hosts"
+    ),
+    Option("--env", "An environment from the config.", "NAME"),
+    Option("--strict", "Fail on warnings too."),
+    Option("--ignore", "Silence a rule, or an origin.", "RULE", collects="ignore"),
+    Option("--max-size", "The size budget.", "BYTES", number(int, 1)),
+    Option("--format", f"How to print findings: {', '.join(FORMATS)}.", "NAME", one_of(FORMATS), "text"),
+    Option("-v --verbose", "List notes, and what was embedded."),
+)
+FOLDING = (
+    path_option("--root", "The folder that URLs may not leave. Default: the entry's.", "DIR"),
+    Option("--include", "Embed these files too.", "GLOB", collects="include"),
+    Option("--define", "Replace a name in scripts.", "NAME=VALUE", _definition, collects="define"),
+    Option("--vendor", "Fold remote scripts, styles, fonts and images in."),
+    Option("--vendor-origin", "Vendor only from here.", "ORIGIN", collects="vendor_origin"),
+    path_option("--lock", "Default: mcpfold.lock beside the config, or the entry."),
+    Option("--locked", "Fail on a remote file that the lock lacks."),
+    Option("--update-lock", "Fetch remote files again, and accept changes."),
+)
+SERVER = (
+    Option("--server", "A running MCP server, over Streamable HTTP.", "URL"),
+    Option("--stdio", "An MCP server to start.", "COMMAND"),
+    Option("--header", "For --server.", "'NAME: VALUE'", collects="headers"),
+    Option("--timeout", "The time limit. Default: 20.", "SECONDS", number(float, 0.1), 20.0),
+)
+
+
+def combined(configured: BuildOptions, flags: Flags) -> BuildOptions:
     """Flags outrank the config. Ignores, includes and defines add to it."""
     options: dict[str, Any] = dict(configured)
     added = ("ignore", "include", "define")
@@ -91,7 +72,7 @@ def combined(configured: BuildOptions, flags: dict[str, Any]) -> BuildOptions:
     }
     for name in ("ignore", "include"):
         options[name] = [*options.get(name, ()), *flags.get(name, ())]
-    options["define"] = options.get("define", {}) | dict(map(_definition, flags.get("define", ())))
+    options["define"] = options.get("define", {}) | dict(flags.get("define", ()))
     if flags.get("vendor_origin"):
         options["vendor"] = flags["vendor_origin"]
     if flags.get("locked") or flags.get("update_lock"):
@@ -99,15 +80,15 @@ def combined(configured: BuildOptions, flags: dict[str, Any]) -> BuildOptions:
     return cast(BuildOptions, options | {"cache": not flags.get("no_cache"), "check": not flags.get("no_check")})
 
 
-def for_checking(flags: dict[str, Any]) -> CheckOptions:
+def for_checking(flags: Flags) -> CheckOptions:
     options = combined(Config.find().defaults(flags["env"]), flags)
     return cast(CheckOptions, {name: value for name, value in options.items() if name in CheckOptions.__annotations__})
 
 
-def chosen_apps(entry: Path | None, flags: dict[str, Any]) -> list[App]:
-    config = Config.find()
+def chosen_apps(operands: list[str], flags: Flags) -> list[App]:
+    config, entry = Config.find(), Path(operands[0]) if operands else None
     if entry and flags.get("apps"):
-        raise click.UsageError("name a file or an --app, not both")
+        raise InputError("name a file or an --app, not both")
     apps = (
         [App(entry, None, config.defaults(flags["env"]))] if entry else config.apps(flags.get("apps", ()), flags["env"])
     )

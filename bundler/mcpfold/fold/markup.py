@@ -3,20 +3,27 @@
 import re
 from collections.abc import Callable, Mapping
 
+from mcpfold_lint import lazy
 from mcpfold_lint.scan.document import Document, Element
 
-_PROLOGUE = re.compile(
+_PROLOGUE = lazy.pattern(
     rb"(?:\s|<!--.*?-->|<[!?][^>]*>|<html(?:\s(?:\"[^\"]*\"|'[^']*'|[^>])*)?>)*+(<head(?:\s(?:\"[^\"]*\"|'[^']*'|[^>])*)?>)?",
     re.IGNORECASE | re.DOTALL,
 )
 Content = Callable[[], bytes]
 
 
+def escaped(text: str, special: str = "<>\"'") -> str:
+    text = text.replace("&", "&amp;")
+    for char in special:
+        text = text.replace(char, f"&#{ord(char)};")
+    return text
+
+
 def start_tag(tag: str, attributes: Mapping[str, str], closed: bool = False) -> bytes:
     def written(name: str, value: str) -> str:
         quote = "'" if value.count('"') > value.count("'") else '"'
-        escaped = value.replace("&", "&amp;").replace(quote, f"&#{ord(quote)};").replace("\r", "&#13;")
-        return f" {name}={quote}{escaped}{quote}" if value else f" {name}"
+        return f" {name}={quote}" + escaped(value, quote + "\r") + quote if value else f" {name}"
 
     return f"<{tag}{''.join(written(*item) for item in attributes.items())}{'/' * closed}>".encode()
 

@@ -1,11 +1,10 @@
 """The first stage of a fold: inlines what the markup names, and links the modules."""
 
-import html as entities
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from mcpfold_lint import folded, limits, urls
+from mcpfold_lint import files, folded, limits, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.loads import Kind, Trait
 from mcpfold_lint.scan import css, html
@@ -44,11 +43,7 @@ def _declared_encoding(document: Document) -> str:
     metas = (element for element in document.elements if element.tag == "meta")
     labels = (m.get("charset") or m.get("content").lower().partition("charset=")[2] for m in metas if _is_charset(m))
     label = next(filter(None, labels), "utf-8").strip(" \"';").lower()
-    if label in ("utf-8", "utf8") or label.startswith("utf-16"):
-        return "utf-8"
-    import webencodings
-
-    return label if webencodings.lookup(label) else "utf-8"
+    return "utf-8" if label.startswith("utf-16") else files.known_encoding(label) or "utf-8"
 
 
 def _is_charset(meta: Element) -> bool:
@@ -62,7 +57,7 @@ def read_document(file: File, defines: Mapping[str, object]) -> Document:
     values = {"BASE_URL": "/", "MODE": "production", **values}
     slots = re.finditer(rb"%([A-Z][A-Z0-9_]{2,})%", document.source.data) if len(file.data) < limits.MIB else ()
     edits = [
-        (*slot.span(), entities.escape(str(values[slot[1].decode()])).encode())
+        (*slot.span(), markup.escaped(str(values[slot[1].decode()])).encode())
         for slot in slots
         if slot[1].decode() in values
     ]
@@ -100,7 +95,7 @@ class PageFold:
             self.scripts.link()
 
     def _take_base(self, url: str) -> str:
-        bases = [e for e in self.document.elements if e.tag == "base" and "href" in e.attributes and not e.template]
+        bases = self.document.bases()
         base = urls.join(bases[0].get("href"), url) or url if bases else url
         for element in bases if not urls.is_web(base) else ():
             del element.attributes["href"]

@@ -1,10 +1,11 @@
 """Embeds the files that scripts ask for at run time, each in the form that its use needs."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mcpfold_lint import files, search, urls
+from mcpfold_lint import files, lazy, search, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.folded import SCRIPT_URL, Embedded, key_of, url_of
 from mcpfold_lint.loads import Kind, Trait
@@ -18,6 +19,8 @@ from .scripts import Scripts
 from .site import File
 
 _OWN_URL = re.escape(urls.OWN_ORIGIN).encode() + rb"""/[^"'`\\\n]*"""
+# A sheet with nothing remote in it gives the scanner nothing new.
+_SHEET_LOADS = lazy.pattern(rb"""(?i)@import|url\((?!["']?data:)""")
 _IS_MODULE = (
     rb"""(?:^|[;}\n])\s*(?:import\s*[{*"']|import\s+[\w$]+\s*(?:,|from\b)|export\s*[{*]|export\s+\w)"""
     rb"|\bimport\.meta\b"
@@ -31,6 +34,8 @@ class Wanted(NamedTuple):
     traits: frozenset[Trait] = frozenset()
     pattern: str = ""
     """The computed name that matched it."""
+    is_included: bool = False
+    """Named by `--include`."""
 
 
 class RuntimeFiles:
@@ -55,13 +60,13 @@ class RuntimeFiles:
             if referenced
             else []
         )
-        keys = [key for _, key in found]
+        uses = Counter(key for _, key in found)
         edits = []
         for (start, end), key in found:
             if file := referenced.get(key):
                 reason = f"imported as a URL by {code.path}"
                 is_sprite = b"<symbol" in file.data
-                is_lone = keys.count(key) == 1 and not self.assets.is_placed(key) and key not in self.assets.table
+                is_lone = uses[key] == 1 and not self.assets.is_placed(key) and key not in self.assets.table
                 if file.media_type.startswith("image/") and is_lone and not is_sprite:
                     self.assets.listing.pop(file.label, None)
                     self.assets.note(file.label, len(file.data) * 4 // 3, reason)
@@ -84,15 +89,9 @@ class RuntimeFiles:
             if not keys:
                 raise InputError(f"--include {pattern} matches no file in {files.label(root)}")
             for key in keys:
-                self.add(
-                    Wanted(
-                        url_of(
-                            key.removeprefix("/public") if self.site.locate(key[7:]) == self.site.locate(key) else key
-                        ),
-                        None,
-                        f"--include {pattern}",
-                    )
-                )
+                is_public = self.site.locate(key.removeprefix("/public")) == self.site.locate(key)
+                url = url_of(key.removeprefix("/public") if is_public else key)
+                self.add(Wanted(url, None, f"--include {pattern}", is_included=True))
             self.helpers.add("fetch")
         # The first linking is still to come.
         self.needs_relinking = False
@@ -136,7 +135,7 @@ class RuntimeFiles:
         self.kinds.add(kind)
         if code:
             self.embedded.code[file.key] = code
-            self.needs_rescan = True
+            self.needs_rescan |= code[0] != "style" or bool(_SHEET_LOADS.search(code[1].data))
 
     def _add_module(self, file: File, reason: str) -> None:
         if file.key not in self.scripts.importable:
@@ -147,14 +146,13 @@ class RuntimeFiles:
 
     def _add_script(self, file: File, wanted: Wanted) -> None:
         is_linked = ("file", str(file.path)) in self.scripts.linker.plugin.loaded
-        if wanted.kind is None and is_linked and not wanted.reason.startswith("--include"):
+        if wanted.kind is None and is_linked and not wanted.is_included:
             # Vite preloads the chunks that it is about to import.
             self.helpers.add("links")
         elif Trait.MODULE in wanted.traits or search.pattern(_IS_MODULE).search(file.data):
             self._add_module(file, wanted.reason)
-            self.helpers.update(
-                () if Trait.MODULE in wanted.traits and "<script" not in wanted.reason else ("scripts",)
-            )
+            if Trait.ON_ELEMENT in wanted.traits or Trait.MODULE not in wanted.traits:
+                self.helpers.add("scripts")
         elif file.key not in self.embedded.code:
             role = "worker" if Trait.IN_WORKER in wanted.traits else "script"
             code = self.scripts.classic_code(without_source_map(file.text()), file.url)
@@ -177,10 +175,7 @@ class RuntimeFiles:
             self.kinds.add(Kind.STYLE)
         elif file.key not in self.embedded.code:
             code = self.links.styles.fold_file(file, reason).whole
-            needed = self.needs_rescan
             self._supply(file, Kind.STYLE, reason, ("style", code))
-            # A sheet with nothing remote in it gives the scanner nothing new.
-            self.needs_rescan = needed or bool(re.search(rb"""(?i)@import|url\((?!["']?data:)""", code.data))
 
     def note_script_urls(self) -> None:
         if any(SCRIPT_URL in element.attributes for element in self.scripts.markup.document.elements):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from mcpfold_lint import files, folded, search, urls
+from mcpfold_lint import files, folded, lazy, search, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import extension, media_type
@@ -27,7 +27,7 @@ from .assets import Assets
 from .site import File
 
 _BABEL_TYPES = ("text/babel", "text/jsx")
-_BABEL_COMPILER = re.compile(r"babel[/-]standalone|/babel(\.min)?\.js|^babel(\.min)?\.js|babel-core.*browser")
+_BABEL_COMPILER = lazy.pattern(r"babel[/-]standalone|/babel(\.min)?\.js|^babel(\.min)?\.js|babel-core.*browser")
 _FETCH_ATTRIBUTES = (
     "src",
     "href",
@@ -168,9 +168,9 @@ class Scripts:
         """Says whether the script ran after parsing."""
         was_deferred = bool(file) and ("defer" in element.attributes or "async" in element.attributes)
         if file:
-            encoding = element.get("charset")
+            encoding = files.known_encoding(element.get("charset"))
             self._drop_fetching(element)
-            element.text = without_source_map(file.text(_known(encoding) or (self.encoding if file.path else None)))
+            element.text = without_source_map(file.text(encoding or (self.encoding if file.path else None)))
         return was_deferred
 
     def _classic(self, element: Element, file: File | None) -> None:
@@ -291,11 +291,3 @@ class Scripts:
         self.registry.text = self.finish_code(self.linked[0].code)
         for index, (element, _) in enumerate(self.modules):
             self._set_text(element, Source.standing_for(b'await __mcpfold.run("%d")' % index, element.span), True)
-
-
-def _known(encoding: str) -> str | None:
-    if not encoding:
-        return None
-    import webencodings
-
-    return encoding if webencodings.lookup(encoding) else None

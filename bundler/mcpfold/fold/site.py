@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from base64 import b64decode, b64encode
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote_to_bytes
 
-from mcpfold_lint import files, urls
+from mcpfold_lint import files, lazy, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.folded import key_of, url_of
 from mcpfold_lint.loads import Kind
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from ..remote.vendor import Vendor
 
 _MOST_WALKED = 5_000
-_PACKAGE_FOLDER = re.compile(r".*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+(?=[/\\])")
+_PACKAGE_FOLDER = lazy.pattern(r".*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+(?=[/\\])")
 
 
 class File(NamedTuple):
@@ -163,6 +162,8 @@ class Site:
         )
         hashes = re.findall(r"\b(sha(?:256|384|512))-([\w+/-]+)", element.get("integrity"))
         if hashes:
+            import hashlib
+
             strongest = max(name for name, _ in hashes)
             actual = b64encode(hashlib.new(strongest, file.data).digest()).decode()
             wanted = {value.replace("-", "+").replace("_", "/") for name, value in hashes if name == strongest}

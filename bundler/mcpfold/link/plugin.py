@@ -14,6 +14,7 @@ from mcpfold_lint.media_types import MEDIA_TYPES, extension
 from mcpfold_lint.scan.import_map import ImportMap
 from mcpfold_lint.source import Source
 
+from ..errors import FOLD_THE_OUTPUT
 from ..fold.encoding import base64_url
 from ..fold.site import File, Site
 from . import marks, picks
@@ -31,7 +32,6 @@ _EXPORTS = rb"""(?:^|[;}\n])\s*export\s*[{*]"""
 _IMPORTS = rb"""(?:^|[;}\n])\s*import\s*[{*"']"""
 _UNIVERSAL = rb"typeof\s+(?:exports|module)\b"
 _COMMON_JS = rb"\b(?:module\.exports|exports\.|require\()"
-_FOLD_THE_OUTPUT = "Build the app with its own tools, then fold the output: mcpfold build dist/index.html"
 
 
 def without_source_map(source: Source) -> Source:
@@ -46,10 +46,10 @@ def without_source_map(source: Source) -> Source:
 def refuse_uncompiled(source: Source) -> None:
     kind = extension(source.path)
     if kind in _NEEDS_ITS_COMPILER:
-        raise InputError(f"{source.path} needs the {kind} compiler", hint=_FOLD_THE_OUTPUT)
+        raise InputError(f"{source.path} needs the {kind} compiler", hint=FOLD_THE_OUTPUT)
     needs_tailwind = rb"""(?m)^(?:@tailwind\s|@import\s+["']tailwindcss["'/])"""
     if kind == "css" and b"tailwind" in source.data and (rule := re.search(needs_tailwind, source.data)):
-        raise InputError("this stylesheet needs the Tailwind compiler", source.span(*rule.span()), _FOLD_THE_OUTPUT)
+        raise InputError("this stylesheet needs the Tailwind compiler", source.span(*rule.span()), FOLD_THE_OUTPUT)
 
 
 def is_package_file(path: Path | str) -> bool:
@@ -214,7 +214,7 @@ class Plugin:
         namespace, path = question["namespace"], question["path"]
         is_own = not is_package_file(path)
         if is_own and (glob := search.pattern(rb"import\.meta\.glob[(<]").search(source.data)):
-            raise InputError("import.meta.glob needs Vite", source.span(*glob.span()), _FOLD_THE_OUTPUT)
+            raise InputError("import.meta.glob needs Vite", source.span(*glob.span()), FOLD_THE_OUTPUT)
         if is_own or self.marks_packages or loader != "js":
             source = marks.mark(source, self._url_of(namespace, path), self.urls)
         if is_own and namespace == "file" and not self.imports:

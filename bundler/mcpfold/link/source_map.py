@@ -6,10 +6,11 @@ from bisect import bisect_right
 from collections.abc import Callable
 from itertools import accumulate
 
+from mcpfold_lint import lazy
 from mcpfold_lint.source import Source, Span
 
 _DIGITS = {char: value for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")}
-_TOKEN = re.compile(rb"""[\w$.]+|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|.""", re.DOTALL)
+_TOKEN = lazy.pattern(rb"""[\w$.]+|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|.""", re.DOTALL)
 
 
 def _numbers(segment: str) -> list[int]:
@@ -51,9 +52,7 @@ class SourceMap:
         source = self.sources[source_index] if source_index >= 0 else None
         if source is None:
             return None
-        at = source.offset(source_line + 1, 0)
-        head = source.data[at : at + 3 * source_column].decode(errors="ignore").encode("utf-16-le")[: 2 * source_column]
-        at += len(head.decode("utf-16-le", "ignore").encode())
+        at = source.utf16_offset(source_line + 1, source_column)
         # Inside a long string the map knows only where the string starts.
         marked = self.generated.data[start:end]
         reach = 8 * (column - self._columns[line][index - self.first_of_line[line]]) if self._columns[line] else 0

@@ -7,8 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
-import webencodings
-
 from mcpfold_lint import files, urls
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import media_type
@@ -104,7 +102,7 @@ class Vendor:
             data,
             served.strip() if is_typed else media_type(resolved),
             None,
-            charset if webencodings.lookup(charset) else "utf-8",
+            files.known_encoding(charset) or "utf-8",
         )
         # esbuild asks again by the address that the redirects led to.
         done: Future[File] = Future()

@@ -43,7 +43,7 @@ def diagnostic(
 def _repeats(finding: Finding) -> str:
     if not finding.repeats:
         return ""
-    places = [locate() for locate in finding.locate_repeats]
+    places = [locator.place for locator in finding.locators[1:]]
     shown = [displayable(str(place).removeprefix(f"{finding.path}:")) for place in places]
     return f"{finding.repeats} more like it, at {', '.join(shown)}{', ...' * (finding.repeats > len(shown))}"
 

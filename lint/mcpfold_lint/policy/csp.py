@@ -5,13 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from .. import lazy
 from ..loads import HOLE
 from ..urls import DEFAULT_PORTS, Target
 
 _SCHEME = r"[a-z][a-z0-9+.-]*"
-_HOST_SOURCE = re.compile(
+_HOST_SOURCE = lazy.pattern(
     rf"(?:({_SCHEME})://)?(\*|(?:\*\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)*\.?)(?::(\d+|\*))?(/[^?#]*)?(?:(?<=/)|(?(4)|$))(?:[?#].*)?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _SECURE = {"http": "https", "ws": "wss"}
 _FALLBACKS = {
@@ -73,7 +74,7 @@ class Expression(NamedTuple):
 @lru_cache(maxsize=1024)
 def parse_expression(text: str) -> Expression | None:
     """None for a keyword, and for what a browser would skip as invalid."""
-    if re.fullmatch(f"{_SCHEME}:", text, re.IGNORECASE):
+    if re.fullmatch(f"{_SCHEME}:", text, re.IGNORECASE | re.ASCII):
         return Expression(text[:-1].lower())
     match = _HOST_SOURCE.fullmatch(text) if text.isascii() else None
     return match and Expression((match[1] or "").lower(), match[2].lower(), match[3] or "", match[4] or "")

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from .. import lazy
 from ..loads import HOLE, Kind, Trait
 from ..media_types import likely_kind
 
 SRCSET_NAMES = ("srcset", "imagesrcset")
-SCRIPT_TYPES = re.compile(r"(text|application)/(x-)?(java|ecma|j|live)script(1\.[0-5])?|")
+SCRIPT_TYPES = lazy.pattern(r"(text|application)/(x-)?(java|ecma|j|live)script(1\.[0-5])?|")
 CSS_VALUED = ("style", "fill", "stroke", "filter", "mask", "clip-path", "cursor")
 
 _KINDS = {
@@ -32,7 +33,6 @@ _KINDS = {
     "video": {"src": Kind.MEDIA, "poster": Kind.IMAGE},
     **{tag: {"background": Kind.IMAGE} for tag in ("body", "table", "thead", "tbody", "tr", "td", "th")},
 }
-LOADING_TAGS = frozenset(_KINDS)
 _PRELOADS = {
     "script": Kind.SCRIPT,
     "style": Kind.STYLE,
@@ -42,7 +42,7 @@ _PRELOADS = {
     "json": Kind.CONNECT,
     "track": Kind.MEDIA,
 }
-_CANDIDATE = re.compile(rb"[\s,]*(\S*[^\s,])(?:,+|((?:[^,(]|\([^)]*\)?)*))")
+_CANDIDATE = lazy.pattern(rb"[\s,]*(\S*[^\s,])(?:,+|((?:[^,(]|\([^)]*\)?)*))")
 
 
 class Slot(NamedTuple):
@@ -84,7 +84,7 @@ def slot(tag: str, name: str, attributes: Mapping[str, str], url: str) -> Slot |
     if tag == "link" and name == "href":
         return _link_slot(attributes, url)
     if tag == "script":
-        modes = {"classic": Slot(kind), "module": Slot(kind, frozenset({Trait.MODULE}))}
+        modes = {"classic": Slot(kind), "module": Slot(kind, frozenset({Trait.MODULE, Trait.ON_ELEMENT}))}
         return modes.get(script_type(attributes))
     if tag == "input" and attributes.get("type", "").lower() != "image":
         return None

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .. import limits
+from .. import lazy, limits
 from ..loads import Kind
 from ..media_types import extension
 from ..source import Source, Span
@@ -15,10 +15,10 @@ from ..source import Source, Span
 _STRING = rb""""(?:[^"\\\n]+|\\.)*(?:"|(?=\n)|\\?\Z)|'(?:[^'\\\n]+|\\.)*(?:'|(?=\n)|\\?\Z)"""
 _COMMENT = rb"/\*.*?(?:\*/|\Z)"
 _BARE_URL = rb"""(?<=[uU][rR][lL])\((?!\s*["'])(?:[^)\\]+|\\.)*(?:\)|\\?\Z)"""
-_TOKEN = re.compile(rb"[{};]|%b|%b|%b|\\." % (_STRING, _COMMENT, _BARE_URL), re.DOTALL)
-_MAY_LOAD = re.compile(rb"url\(|@import|image-set\(|\\", re.IGNORECASE)
-_LEADING = re.compile(rb"(?:\s+|<!--|-->|%b)*" % _COMMENT, re.DOTALL)
-_URL_TOKEN = re.compile(rb"%b|[^(]*\(\s*(?:%b|(?:[^)\\]+|\\.)*)\s*\)?" % (_STRING, _STRING), re.DOTALL)
+_TOKEN = lazy.pattern(rb"[{};]|%b|%b|%b|\\." % (_STRING, _COMMENT, _BARE_URL), re.DOTALL)
+_MAY_LOAD = lazy.pattern(rb"url\(|@import|image-set\(|\\", re.IGNORECASE)
+_LEADING = lazy.pattern(rb"(?:\s+|<!--|-->|%b)*" % _COMMENT, re.DOTALL)
+_URL_TOKEN = lazy.pattern(rb"%b|[^(]*\(\s*(?:%b|(?:[^)\\]+|\\.)*)\s*\)?" % (_STRING, _STRING), re.DOTALL)
 _FONT_FORMATS = ("woff2", "woff", "opentype", "truetype", "collection", "")
 
 

@@ -1,6 +1,5 @@
 """A parsed HTML document, and the way back from its elements to the text."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -9,11 +8,11 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from .. import limits
+from .. import lazy, limits
 from ..source import Source, Span, unify_newlines
 
-_TAG_OPEN = re.compile(rb"<[a-zA-Z][^\s/>\"'`<]{0,80}(?=[\s/>])")
-_ATTRIBUTE = re.compile(rb"""[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
+_TAG_OPEN = lazy.pattern(rb"<[a-zA-Z][^\s/>\"'`<]{0,80}(?=[\s/>])")
+_ATTRIBUTE = lazy.pattern(rb"""[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _POSITION = "data-mcpfold-at"
 _NEVER_NESTED = frozenset(
     b"area base br col dd dt embed hr img input li link meta option p source td th tr track wbr".split()
@@ -111,6 +110,8 @@ class Element:
                 return self.written.name
             if written.data == data:
                 return Span(written.source, written.start + start, written.start + end)
+            import html
+
             for spelling in (data[start:end], html.escape(data[start:end].decode(errors="ignore")).encode()):
                 if (at := written.data.find(spelling)) >= 0:
                     return Span(written.source, written.start + at, written.start + at + len(spelling))
@@ -165,6 +166,10 @@ class Document:
         element.attributes = attributes
         self.elements.append(element)
         return element
+
+    def bases(self) -> list[Element]:
+        """The `<base href>` elements, of which the first counts."""
+        return [e for e in self.elements if e.tag == "base" and "href" in e.attributes and not e.template]
 
     def select(self, selector: str) -> list[str] | None:
         """The tags of the elements that a selector matches; None if it cannot be evaluated."""

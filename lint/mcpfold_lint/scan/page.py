@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from .. import folded, limits, urls
@@ -26,21 +25,20 @@ _MAYBE_CAUGHT = Doubt("the import may never be reached")
 _RUNS_AS = {"classic": False, "module": True, folded.DEFERRED_TYPE: False, "text/babel": False}
 
 
-@dataclass
 class Page:
-    document: Document
-    embedded: folded.Embedded
-    size: int
-    requested: list[Load] = field(default_factory=list)
-    """What the page asks for, before its helper answers any of it."""
-    uses: list[Use] = field(default_factory=list)
-    scripts: list[Script] = field(default_factory=list)
-    base: str = ""
-    """The `href` of the first `<base>`."""
-    silenced: set[str] = field(default_factory=set)
-    imports: ImportMap = field(default_factory=ImportMap)
-    followed: set[tuple[Kind, str]] = field(default_factory=set)
-    """The URLs whose real chain `--online` has added to the loads."""
+    def __init__(self, scanner: "_Scanner") -> None:
+        found = list(scanner.scan())
+        self.document = document = scanner.document
+        self.embedded, self.scripts, self.imports = scanner.embedded, scanner.scripts, scanner.imports
+        self.size = len(document.source.data)
+        self.requested = [load for load in found if isinstance(load, Load)]
+        """What the page asks for, before its helper answers any of it."""
+        self.uses = [use for use in found if isinstance(use, Use)]
+        self.base = next((element.get("href") for element in document.bases()), "")
+        metas = (e for e in document.elements if e.tag == "meta" and e.get("name") == folded.SILENCED)
+        self.silenced = {element.get("content") for element in metas}
+        self.followed: set[tuple[Kind, str]] = set()
+        """The URLs whose real chain `--online` has added to the loads."""
 
     @cached_property
     def loads(self) -> list[Load]:
@@ -196,16 +194,4 @@ def scripts_of(document: Document, embedded: folded.Embedded | None, cache: Scri
 
 def scan_page(document: Document, embedded: folded.Embedded | None = None, cache: ScriptCache | None = None) -> Page:
     """`embedded` and `cache` come from the bundler, which scans a page before it is written out."""
-    page = Page(document, embedded or folded.Embedded.read(document), len(document.source.data))
-    scanner = _Scanner(document, page.embedded, {} if cache is None else cache, 0)
-    for found in scanner.scan():
-        if isinstance(found, Load):
-            page.requested.append(found)
-        else:
-            page.uses.append(found)
-    page.scripts, page.imports = scanner.scripts, scanner.imports
-    bases = (e for e in document.elements if e.tag == "base" and "href" in e.attributes and not e.template)
-    page.base = next((element.get("href") for element in bases), "")
-    metas = (e for e in document.elements if e.tag == "meta" and e.get("name") == folded.SILENCED)
-    page.silenced = {element.get("content") for element in metas}
-    return page
+    return Page(_Scanner(document, embedded or folded.Embedded.read(document), {} if cache is None else cache, 0))

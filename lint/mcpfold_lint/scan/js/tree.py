@@ -13,6 +13,7 @@ from typing import TypeVar
 
 import tree_sitter
 
+from ... import lazy
 from ...search import occurrences, pattern
 from ...source import Source, Span
 from .outline import Block, outline
@@ -37,9 +38,9 @@ _WRAPPERS = {
     "named_imports": (b"import{", b'}from""'),
     "export_clause": (b"export{", b"}"),
 }
-_STATEMENT_BOUNDARY = re.compile(rb"(?:\)*;)?\s*(?=(?:function|class|var|let|const|async function)[\s*{\[])")
+_STATEMENT_BOUNDARY = lazy.pattern(rb"(?:\)*;)?\s*(?=(?:function|class|var|let|const|async function)[\s*{\[])")
 _BEFORE_A_READ = frozenset(bytes([byte]) for byte in b".(=!&|?+<>-")
-_CONTROL_FLOW = re.compile(rb"\b(?:if|for|try|switch|while|do)\b")
+_CONTROL_FLOW = lazy.pattern(rb"\b(?:if|for|try|switch|while|do)\b")
 
 
 @cache
