@@ -22,14 +22,16 @@ def digest(data: bytes) -> str:
 
 def _content(path: str) -> str:
     try:
-        return digest(files.read(Path(path)))
+        return digest(files.read(path))
     except Error:
         return ""
 
 
 def _target(path: str) -> str:
+    if not os.path.exists(path):
+        return ""
     kind = "file" if os.path.isfile(path) else "folder" if os.path.isdir(path) else "other"
-    return f"{kind} {os.path.realpath(path)}" if os.path.exists(path) else ""
+    return f"{kind} {os.path.realpath(path)}"
 
 
 def _entries(path: str) -> list[str]:

@@ -9,27 +9,28 @@ from .errors import InputError
 from .source import Source, Span, unify_newlines
 
 
-def label(path: Path) -> str:
+def label(path: Path | str) -> str:
     """How messages name a file: from the working folder when it lies below it, with forward slashes."""
     return os.path.abspath(path).removeprefix(os.path.join(os.getcwd(), "")).replace(os.sep, "/")
 
 
-def read(path: Path, at: Span | None = None, limit: int = limits.TOTAL_BYTES) -> bytes:
+def read(path: Path | str, at: Span | None = None, limit: int = limits.TOTAL_BYTES) -> bytes:
     try:
-        status = path.stat()
+        status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or device"
             raise InputError(f"{label(path)} is {kind}, not a regular file", at)
         if status.st_size > limit:
             limits.enforce(status.st_size, limit, f"the size of {label(path)}", at)
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
     except FileNotFoundError:
         raise InputError(f"{label(path)} does not exist", at, case_hint(path)) from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {label(path)}: {getattr(error, 'strerror', error)}", at) from None
 
 
-def case_hint(path: Path) -> str:
+def case_hint(path: Path | str) -> str:
     """Names the file that differs from a missing one only in letter case, if there is one."""
     parts = Path(os.path.abspath(path)).parts
     found = Path(parts[0])

@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
 from typing import NamedTuple
 
 from mcpfold_lint import files, folded, lazy, search, urls
@@ -87,7 +86,7 @@ class Scripts:
 
     def list_modules(self) -> None:
         for module, size in sorted(item for linked in self.linked for item in linked.sizes.items()):
-            label = files.label(Path(module[1])) if module[0] == "file" else module[1]
+            label = files.label(module[1]) if module[0] == "file" else module[1]
             if module[0] != INLINE and size and media_type(label).startswith(("text/", "application/")):
                 known = self.assets.listing.pop(label, None)
                 self.assets.note(label, size, known.reason if known else "imported by a module")

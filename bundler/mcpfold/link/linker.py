@@ -39,6 +39,7 @@ class Linker:
         self.site = plugin.site
         self.root = plugin.site.root
         self.defines = compile.define_flags(defines)
+        self._has_own_defines = bool(defines)
         self.from_source = False
         self.while_linking: Callable[[], None] = lambda: None
 
@@ -71,7 +72,7 @@ class Linker:
     def _build(self, names: list[str], output_format: str) -> Run:
         started = time.time_ns()
         flags = [f"--format={output_format}", *self.defines, *resolution.flags(self.site, names)]
-        run = self._run(names, [*flags, "--minify"])
+        run = self._run(names, [*flags, *self._minifying(names)])
         self.service.warm_up()
         sizes = {
             run.module(name)[1]: module["bytes"]
@@ -85,6 +86,12 @@ class Linker:
         self.site.inputs.read_elsewhere(sizes, started)
         self.site.inputs.before_caching.append(partial(resolution.record, self.site, run.graph))
         return run
+
+    def _minifying(self, names: list[str]) -> list[str]:
+        """What a minifier wrote has no syntax left to shorten, unless a define makes some of it dead."""
+        entries = (self.site.inputs.contents.get(Path(name), b"") for name in names)
+        is_done = all(map(is_minified, entries)) and not self._has_own_defines
+        return ["--minify-whitespace", "--minify-identifiers"] if is_done else ["--minify"]
 
     def _reads_names(self, paths: list[str]) -> bool:
         """Whether hand-written modules, which no minifier has met before, may read a function's name."""

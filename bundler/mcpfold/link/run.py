@@ -118,19 +118,21 @@ class Run:
                 service, [*self.flags, "--sourcemap=external", "--sources-content=false"], True, lambda: None
             )[0]
 
+    @cached_property
+    def _texts(self) -> dict[Module, bytes]:
+        """Of the modules in the output. Decoding every package file would cost more than a search."""
+        parts = (part for output in self._described_outputs.values() for part in output["inputs"].items())
+        texts = {}
+        for module in (self.module(name) for name, part in parts if part["bytesInOutput"]):
+            if module in self.plugin.loaded:
+                texts[module] = self.plugin.loaded[module].data
+            elif os.path.isfile(module[1]):
+                texts[module] = files.read(module[1])
+        return texts
+
     def _holders(self, text: bytes) -> Iterator[Source]:
-        used = (
-            name
-            for output in self._described_outputs.values()
-            for name, part in output["inputs"].items()
-            if part["bytesInOutput"]
-        )
-        for module in set(map(self.module, used)):
-            # Decoding every package file would cost more than the search.
-            if module in self.plugin.loaded or (os.path.isfile(module[1]) and text in files.read(Path(module[1]))):
-                source = self.plugin.source_of(module)
-                if source and text in source.data:
-                    yield source
+        sources = (self.plugin.source_of(module) for module, data in self._texts.items() if text in data)
+        return (source for source in sources if source and text in source.data)
 
     def _place_of_url(self, marked: bytes) -> Span | None:
         """A URL that stands once in the input needs no source map to be found."""

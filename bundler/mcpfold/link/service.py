@@ -97,7 +97,9 @@ class Service:
             self._process.kill()
 
     def warm_up(self) -> None:
-        self._started()
+        """A first request takes 5 ms longer than later ones."""
+        if self._process is None:
+            self.transform(b"0", "--minify")
 
     def _started(self) -> subprocess.Popen[bytes]:
         if self._process is None:
@@ -106,7 +108,7 @@ class Service:
             pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(
-                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
+                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment, pipesize=1 << 20
                 )
             except OSError as error:
                 raise ToolError(f"cannot start esbuild: {error.strerror}", hint="Reinstall mcpfold.") from None

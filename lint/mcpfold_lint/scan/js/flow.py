@@ -17,6 +17,7 @@ from .syntax import (
     callee,
     callee_name,
     enclosing_function,
+    is_discarded,
     key_name,
     member_name,
     parameters,
@@ -133,8 +134,7 @@ class Flow:
             if is_text and parent["left"].type in MEMBERS and _is_dom_property(parent["left"]):
                 return None
             held = self._holders(parent["left"], node, is_text)
-            is_statement = parent.parent.type == "expression_statement"
-            return held and Mentions([*held.nodes, *[parent] * (not is_statement)], held.complete)
+            return held and Mentions([*held.nodes, *[parent] * (not is_discarded(parent))], held.complete)
         if parent.type in ("pair", "field_definition") and parent["value"] is node and not is_text:
             return self._readers(key_name(parent.children[0]), node, is_text)
         if parent.type in MEMBERS and parent["object"] is node and parent.parent.type == "call_expression":

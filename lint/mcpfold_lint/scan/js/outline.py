@@ -5,12 +5,18 @@ from functools import cache
 from typing import NamedTuple
 
 from ... import limits
-from ...search import NAME_BYTES
+from ...search import NAME_BYTES, pattern
 from ...source import Source
 
 _SMALLEST_BLOCK = 120
 _LONG_TEXT = 1_000
-_REGEX_LITERAL = rb"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
+REGEX_LITERAL = rb"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
+_DATA_TOKEN = (
+    rb"""[\s\[\],:!+.-]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\$]|\\.|\$[^{`\\])*\$?`"""
+    rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null"
+)
+_DATA_DEPTH = 8
+_PURE_DATA = b"(?s)" + (rb"\{(?:%b|" % _DATA_TOKEN) * _DATA_DEPTH + rb"\{\}" + rb")*\}" * _DATA_DEPTH
 _BEFORE_REGEX = (b"return", b"typeof", b"case", b"else", b"in", b"of", b"void", b"throw", b"await", b"yield", b"do")
 
 
@@ -19,14 +25,14 @@ class Block(NamedTuple):
 
     start: int
     end: int
-    children: list["Block"]
+    children: list["Block"] | None
+    """None for a literal of pure data, which is outlined only if it is looked into."""
 
 
 class Outline(NamedTuple):
-    root: Block
-    """Spans the whole script."""
-    long_texts: list[tuple[int, int]]
-    """The insides of long strings, and of long templates with nothing substituted."""
+    blocks: list[Block]
+    inert: list[tuple[int, int]]
+    """The insides of long strings and of large literals of pure data. No name is used in those."""
 
 
 @cache
@@ -40,13 +46,14 @@ def _patterns() -> tuple[re.Pattern[bytes], ...]:
         return rb"(?:[^`\\$]%b(?![^`\\$])|\\.|\$(?!\{))*+" % run
 
     short = b"{1,%d}+" % _LONG_TEXT
-    plain = rb"""[^"'`/{}]++|%b""" % quoted(short)
-    skipped = rb"%b|`%b`|\{(?:%b){0,6}+\}|//[^\n]*+|/\*.*?\*/" % (plain, template_text(short), plain)
+    plain = rb"""[^"'`/{}]++|%b|`%b`""" % (quoted(short), template_text(short))
+    skipped = rb"%b|\{(?:%b){0,6}+\}|//[^\n]*+|/\*.*?\*/" % (plain, plain)
+    data_start = rb"""(?=(?:[\w$]++|"[^"\n]*+"):[{\["'`\d])"""
     return (
-        re.compile(rb"(?:%b)*+(.?)" % skipped, re.DOTALL),
+        re.compile(rb"(?:%b)*+(\{%b()|.?)" % (skipped, data_start), re.DOTALL),
         re.compile(quoted(b"++"), re.DOTALL),
         re.compile(template_text(b"++") + rb"(`|\$\{|)", re.DOTALL),
-        re.compile(_REGEX_LITERAL + rb"([a-z]*\.(?:test|exec)\()?"),
+        re.compile(REGEX_LITERAL + rb"([a-z]*\.(?:test|exec)\()?"),
     )
 
 
@@ -66,20 +73,25 @@ def _after_slash(data: bytes, at: int, regex: re.Pattern[bytes]) -> int:
     return literal.start(1) if literal[1] else literal.end()
 
 
-def outline(source: Source) -> Outline | None:
-    """None if the script's braces or quotes do not pair up."""
+def outline(source: Source, position: int, end: int) -> Outline | None:
+    """None if the braces or quotes in this range do not pair up."""
     code, string, template, regex = _patterns()
-    long_texts = []
+    inert = []
     data = source.data
     children: list[Block] = []
     # Each open brace, or -1 for a template's `${`, with the blocks that came before it.
     opened: list[tuple[int, list[Block]]] = []
-    position = 0
     while True:
-        step = code.match(data, position)
+        step = code.match(data, position, end)
         assert step is not None
         mark, position = step[1], step.end()
-        if mark == b"{":
+        if step[2] is not None and (literal := pattern(_PURE_DATA).match(data, position - 1)):
+            start, position = literal.span()
+            if position - start >= _SMALLEST_BLOCK:
+                children.append(Block(start, position, None))
+            if position - start >= _LONG_TEXT:
+                inert.append((start + 1, position - 1))
+        elif mark == b"{":
             opened.append((position - 1, children))
             children = []
             if len(opened) > limits.BRACKET_DEPTH:
@@ -87,7 +99,7 @@ def outline(source: Source) -> Outline | None:
         elif mark in (b'"', b"'"):
             if (text := string.match(data, position - 1)) is None:
                 return None
-            long_texts.append((position, text.end() - 1))
+            inert.append((position, text.end() - 1))
             position = text.end()
         elif mark == b"/":
             position = _after_slash(data, position - 1, regex)
@@ -103,11 +115,11 @@ def outline(source: Source) -> Outline | None:
             if text is None or not text[1]:
                 return None
             if mark == text[1]:
-                long_texts.append((position, text.end() - 1))
+                inert.append((position, text.end() - 1))
             position = text.end()
             if text[1] != b"`":
                 opened.append((-1, children))
         elif mark or opened:
             return None
         else:
-            return Outline(Block(-1, len(data) + 1, children), long_texts)
+            return Outline(children, inert)

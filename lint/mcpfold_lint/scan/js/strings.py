@@ -10,7 +10,7 @@ from ...source import Source, Span
 from .. import css
 from . import libraries
 from .evaluate import Evaluator
-from .syntax import ASSIGNMENTS, CALLS, MEMBERS, STRINGS, callee, callee_name, key_name, member_name
+from .syntax import ASSIGNMENTS, CALLS, MEMBERS, STRINGS, callee, callee_name, is_discarded, key_name, member_name
 from .tree import Node
 from .values import Is
 
@@ -86,8 +86,8 @@ def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
         if name == "createTextNode":
             return Fate.INERT if is_markup else Fate.LIVE
         return _BY_CALLEE.get(name, Fate.UNKNOWN)
-    is_tested = parent.type in ("binary_expression", "unary_expression", "if_statement", "expression_statement")
-    return Fate.INERT if is_tested or member_name(parent) == "length" else Fate.UNKNOWN
+    is_tested = parent.type in ("binary_expression", "unary_expression", "if_statement")
+    return Fate.INERT if is_tested or is_discarded(end) or member_name(parent) == "length" else Fate.UNKNOWN
 
 
 def _source_of(content: str, node: Node) -> Source:

@@ -77,6 +77,13 @@ def unwrap(node: Node) -> Node:
     return node
 
 
+def is_discarded(node: Node) -> bool:
+    """Whether an expression's value is unused, as a statement's is, or one that a minifier joined to the next."""
+    while node.parent.type == "sequence_expression" and node.parent.end == node.end:
+        node = node.parent
+    return node.parent.type in ("expression_statement", "sequence_expression")
+
+
 def arguments(call: Node) -> list[Node]:
     given = call.field("arguments")
     return given.children if given and given.type == "arguments" else []

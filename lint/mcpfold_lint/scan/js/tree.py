@@ -14,8 +14,9 @@ from typing import TypeVar
 import tree_sitter
 
 from ... import lazy
-from ...search import occurrences, pattern
+from ...search import occurrences
 from ...source import Source, Span
+from .cuts import cuts
 from .outline import Block, outline
 
 T = TypeVar("T")
@@ -24,11 +25,7 @@ _BIG_ABOVE = 100_000
 _FEW_CHILDREN = 32
 # Legal where the grammar allows neither: a NUL in a string, and a malformed escape in a tagged template.
 _ILLEGIBLE = rb"\0|(?<=\\)(?:u(?![\da-fA-F]{4}|\{[\da-fA-F]+\})|x(?![\da-fA-F]{2}))"
-_LARGE_LITERAL = 1_000
-_PURE_DATA = (
-    rb"""(?s)(?:[\s{}\[\],:!+.-]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\$]|\\.|\$[^{`\\])*\$?`"""
-    rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null)*"
-)
+_WORTH_CUTTING = 6_000
 # What makes the inside of each kind of block a program of its own.
 _WRAPPERS = {
     "class_body": (b"(class{", b"})"),
@@ -81,12 +78,30 @@ class Piece:
         data = self.script.data
         return b"".join([data[start:end] for start, end in self._ranges])
 
+    def parts(self) -> Iterator["Piece"]:
+        """Itself, or if it is long, runs of its statements."""
+        size = self.end - self.start - sum(block.end - block.start for block in self.blocks)
+        if size < _WORTH_CUTTING or self.script.is_whole or self.holder.type in _WRAPPERS:
+            yield self
+            return
+        self._map_offsets(0)
+        start, taken = self.start, 0
+        for local in cuts(self.skeleton):
+            at, count = self.real(local), bisect_right(self._local_starts, local) - 1
+            end = at + (self.skeleton[local] == ord(";"))
+            yield Piece(self.script, self.holder, start, end, self.blocks[taken:count])
+            start, taken = at + 1, count
+        yield Piece(self.script, self.holder, start, self.end, self.blocks[taken:])
+
+    def _map_offsets(self, first: int) -> None:
+        self._local_starts = list(accumulate((end - start for start, end in self._ranges[:-1]), initial=first))
+        self._real_starts = [start for start, _ in self._ranges]
+
     @cached_property
     def root(self) -> tree_sitter.Node:
         """The parsed node that stands for the holder."""
         prefix, suffix = _WRAPPERS.get(self.holder.type, (b"", b""))
-        self._local_starts = list(accumulate((end - start for start, end in self._ranges[:-1]), initial=len(prefix)))
-        self._real_starts = [start for start, _ in self._ranges]
+        self._map_offsets(len(prefix))
         self.emptied = {block.start: block for block in self.blocks}
         self.nodes: dict[int, Node] = {}
         text = prefix + self.skeleton + suffix
@@ -187,13 +202,13 @@ class Node:
     def pieces(self) -> list[Piece]:
         if not self._pieces and self.block:
             start, blocks = self.block.start + 1, []
-            for block in self.block.children:
+            for block in self.script.blocks_in(self.block):
                 blocks.append(block)
                 cut = self.type not in _WRAPPERS and _STATEMENT_BOUNDARY.match(self.script.data, block.end)
                 if cut:
-                    self._pieces.append(Piece(self.script, self, start, cut.end(), blocks))
+                    self._pieces += Piece(self.script, self, start, cut.end(), blocks).parts()
                     start, blocks = cut.end(), []
-            self._pieces.append(Piece(self.script, self, start, self.block.end - 1, blocks))
+            self._pieces += Piece(self.script, self, start, self.block.end - 1, blocks).parts()
             self._starts = [piece.start for piece in self._pieces]
         return self._pieces
 
@@ -257,28 +272,25 @@ class Script:
     @cached_property
     def root(self) -> Node:
         root = Node(self, "program", 0, len(self.data))
-        found = None if self.is_whole else outline(self.source)
+        found = None if self.is_whole else outline(self.source, 0, len(self.data))
         self.is_whole = found is None
-        root.block, self._long_texts = found or (Block(-1, len(self.data) + 1, []), [])
+        blocks, self._inert = found or ([], [])
+        root.block = Block(-1, len(self.data) + 1, blocks)
         return root
+
+    def blocks_in(self, block: Block) -> list[Block]:
+        if block.children is not None:
+            return block.children
+        if found := outline(self.source, block.start + 1, block.end - 1):
+            return found.blocks
+        raise Misread(self)
 
     @cached_property
     def code(self) -> Source:
         """The script with its long strings and its literals of pure data emptied. No name is used in those."""
-        pending = list(self.root.block.children) if self.root.block else []
-        emptied = list(self._long_texts)
-        while pending:
-            block = pending.pop()
-            if block.end - block.start >= _LARGE_LITERAL:
-                if pattern(_PURE_DATA).fullmatch(self.data, block.start, block.end):
-                    emptied.append((block.start + 1, block.end - 1))
-                else:
-                    pending += block.children
-        kept, position = [], 0
-        for start, end in sorted(emptied):
-            kept.append(self.source.span(position, max(start, position)))
-            position = max(end, position)
-        return Source.join("", [*kept, self.source.span(position)]) if kept else self.source
+        ends = [offset for bounds in self._inert for offset in bounds] if self.root else []
+        kept = map(self.source.span, [0, *ends[1::2]], [*ends[::2], len(self.data)])
+        return Source.join("", kept) if ends else self.source
 
     def mentions(self, word: str, followed_by: bytes, start: int, end: int) -> Iterator[int]:
         """Where a word stands before text that matches an RE2 pattern. Strings and comments may be among them."""
@@ -309,7 +321,7 @@ class Script:
     def level_of(self, node: Node) -> tuple[bytes, list[int], list[Piece]]:
         """A block's text without its inner blocks, each piece's start in that, and the pieces that branch."""
         if node not in self._levels:
-            skeletons = [piece.skeleton for piece in node.pieces]
+            skeletons = [piece.skeleton + b";" for piece in node.pieces]
             starts = list(accumulate(map(len, skeletons[:-1]), initial=0))
             branching = [p for p in node.pieces if p.blocks and _CONTROL_FLOW.search(p.skeleton)]
             self._levels[node] = b"".join(skeletons), starts, branching
