@@ -10,16 +10,18 @@ import re2
 from . import lazy
 
 NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(0x80, 0x100)))
-_WORTH_COMPILING = 20_000
+# A short name is part of so many others that RE2 pays sooner.
+_WORTH_COMPILING, _WORTH_COMPILING_IF_SHORT = 400_000, 20_000
 _PLAIN_NAME = lazy.pattern(rb"[\w$]+")
 
 
 @lru_cache(maxsize=512)
-def pattern(regex: bytes) -> re.Pattern[bytes]:
+def pattern(regex: bytes, captures: bool = True) -> re.Pattern[bytes]:
     """A pattern in RE2's syntax, over bytes. Raises ValueError for one that RE2 does not accept."""
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     options.log_errors = False
+    options.never_capture = not captures
     try:
         return cast(re.Pattern[bytes], re2.compile(regex, options))
     except re2.error as error:
@@ -38,7 +40,8 @@ def occurrences(
     """Where `name` stands as a whole word, before text that matches a pattern."""
     word = name.encode(errors="replace")
     end = len(data) if end is None else end
-    if end - start > _WORTH_COMPILING and _PLAIN_NAME.fullmatch(word):
+    worth_compiling = _WORTH_COMPILING_IF_SHORT if len(word) < 3 else _WORTH_COMPILING
+    if end - start > worth_compiling and _PLAIN_NAME.fullmatch(word):
         # A leading \b costs RE2 its fast skip to the first letter, which pays unless the name is everywhere.
         boundary = rb"\b" if len(word) < 3 and word.islower() and word[0] != ord("$") else b""
         regex = pattern(boundary + re.escape(word) + (b"(?:%b)" % followed_by if followed_by else rb"(?:\W|$)"))

@@ -102,14 +102,16 @@ class Source:
             shift = part.start - starts[index]
             return Span(part.source, start + shift, min(end + shift, part.end))
 
-        return cls(path, b"".join(span.data for span in spans), trace if spans else None)
+        return cls(
+            path, b"".join(memoryview(source.data)[start:end] for source, start, end in spans), trace if spans else None
+        )
 
-    def edited(self, edits: "Iterable[tuple[int, int, bytes | Source]]") -> "Source":
+    def edited(self, edits: "Iterable[tuple[int, int, bytes | Span]]") -> "Source":
         """Apply non-overlapping replacements, keeping the way back to this text."""
         parts, position = [], 0
         for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-            text = new if isinstance(new, Source) else Source.standing_for(new, self.span(start, end))
-            parts += [self.span(position, start), text.span()]
+            text = new if isinstance(new, Span) else Source.standing_for(new, self.span(start, end)).span()
+            parts += [self.span(position, start), text]
             position = end
         return Source.join(self.path, [*parts, self.span(position)]) if parts else self
 

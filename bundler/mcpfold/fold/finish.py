@@ -68,7 +68,7 @@ class FoldedPage:
         self.scripts.list_modules()
         # The check has the better message for a script that a terminator cut short.
         if not any(use.feature is Feature.CUT_SCRIPT for use in page.uses):
-            self.scripts.raise_syntax_errors()
+            self.fold.linker.raise_syntax_errors()
         self._choose_helpers(page)
         return page
 

@@ -27,12 +27,12 @@ _REQUIRES: dict[str, tuple[str, ...]] = {
     "scripts": ("files", "elements"),
     "workers": ("files",),
 }
-_SIGNS = {
+_SIGNS_IN_CODE = {
     "zod": rb"__zod_globalConfig",
-    "history": rb"""\b(?:pushState|replaceState|hashchange)\b|\bhref\\?["'`]?\s*[:=,]\s*\\?["'`]#"""
-    rb"|,\s*(?:window\.)?location(?:\.href)?\)",
+    "history": rb"\b(?:pushState|replaceState|hashchange)\b|,\s*(?:window\.)?location(?:\.href)?\)",
     "modules": rb"__mcpfold\.",
 }
+_LINKS_TO_FRAGMENT = rb"""href\\?["'`]?\s*[:=,]\s*\\?["'`]#"""
 _CAN_FETCH = rb"\bfetch\b|\bXMLHttpRequest\b"
 _SETS_STYLES = rb"url\(|@import"
 
@@ -44,8 +44,10 @@ def _mentions(page: Page, regex: bytes) -> bool:
 def needed(page: Page, named_kinds: set[Kind | None], forced: Iterable[str]) -> set[str]:
     """`named_kinds` are the kinds of the files that scripts may ask for."""
     names = set(forced)
-    names.update(name for name, sign in _SIGNS.items() if _mentions(page, sign))
-    if any(use.feature is Feature.FRAGMENT_LINK for use in page.uses):
+    for name, sign in _SIGNS_IN_CODE.items():
+        if any(search.pattern(sign).search(script.code.data) for script in page.scripts):
+            names.add(name)
+    if any(use.feature is Feature.FRAGMENT_LINK for use in page.uses) or _mentions(page, _LINKS_TO_FRAGMENT):
         names.add("history")
     for load in page.requested:
         is_data = Trait.BY_SCRIPT in load.traits and load.url.startswith("data:")

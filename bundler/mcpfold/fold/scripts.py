@@ -15,12 +15,11 @@ from mcpfold_lint.scan.attributes import script_type
 from mcpfold_lint.scan.document import Element
 from mcpfold_lint.scan.js.syntax import arguments, literal
 from mcpfold_lint.scan.js.tree import Node, Script, ScriptCache
-from mcpfold_lint.source import Source, Span
+from mcpfold_lint.source import Source
 
 from ..link import compile
 from ..link.linker import Entry, Linked, Linker
-from ..link.plugin import INLINE, refuse_uncompiled, without_source_map
-from ..link.run import is_minified
+from ..link.plugin import INLINE, is_minified, refuse_uncompiled, without_source_map
 from . import escape, markup
 from .assets import Assets
 from .site import File
@@ -74,7 +73,6 @@ class Scripts:
         self.registry: Element | None = None
         self.finish_code: Callable[[Source], Source] = lambda code: code
         self.take_css: Callable[[list[Source]], None] = lambda sheets: None
-        self._syntax_checks: list[Callable[[], tuple[str, Span] | None]] = []
         self._has_babel = any(self._is_babel(element) for element in page.document.elements)
 
     @staticmethod
@@ -85,16 +83,14 @@ class Scripts:
         return self.cache.setdefault(source, Script(source, is_module, url))
 
     def list_modules(self) -> None:
+        literals = {span.source.path: span.end - span.start for span in self.linker.plugin.literals.values()}
         for module, size in sorted(item for linked in self.linked for item in linked.sizes.items()):
             label = files.label(module[1]) if module[0] == "file" else module[1]
             if module[0] != INLINE and size and media_type(label).startswith(("text/", "application/")):
                 known = self.assets.listing.pop(label, None)
-                self.assets.note(label, size, known.reason if known else "imported by a module")
-
-    def raise_syntax_errors(self) -> None:
-        while self._syntax_checks:
-            if error := self._syntax_checks.pop(0)():
-                raise InputError(f"syntax error: {error[0]}", error[1])
+                self.assets.note(
+                    label, size + literals.get(label, 0), known.reason if known else "imported by a module"
+                )
 
     def _set_text(self, element: Element, source: Source, is_module: bool = False) -> None:
         element.text = source
@@ -145,7 +141,7 @@ class Scripts:
         if self._mentions_define(source):
             source = compile.transform(self.linker.service, source, *self.linker.defines)
         else:
-            self._syntax_checks.append(compile.check_syntax(self.linker.service, source))
+            self.linker.check_syntax(source)
         calls = [match.span() for match in search.pattern(rb"\bimport\s*\(").finditer(source.data)]
         script = Script(source)
 
@@ -220,7 +216,7 @@ class Scripts:
         elif self._needs_linking(element.text):
             self.modules.append(Module(element, element.text))
         else:
-            self._syntax_checks.append(compile.check_syntax(self.linker.service, element.text))
+            self.linker.check_syntax(element.text)
 
     def _stays_remote(self, specifier: Node | None, referrer: str) -> bool:
         written = literal(specifier) if specifier else None
@@ -258,7 +254,7 @@ class Scripts:
         if isinstance(lone, File) and extension(lone.key) in ("js", "mjs") and is_minified(lone.data):
             source = without_source_map(lone.text())
             if not (search.pattern(_IMPORTS_A_CHUNK).search(source.data) or self._needs_linking(source)):
-                self._syntax_checks.append(compile.check_syntax(self.linker.service, source))
+                self.linker.check_syntax(source)
                 self._set_text(self.modules[0].element, source, is_module=True)
                 return
         if not self.importable:

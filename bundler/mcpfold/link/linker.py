@@ -14,9 +14,9 @@ from mcpfold_lint.errors import InputError
 from mcpfold_lint.source import Source, Span
 
 from ..fold.site import File
-from . import cascade, compile, marks, picks, resolution
-from .plugin import REGISTRY, Module, Plugin, is_package_file
-from .run import ASSETS, Run, is_minified
+from . import cascade, compile, literals, marks, picks, resolution
+from .plugin import REGISTRY, Module, Plugin, is_minified, is_package_file
+from .run import ASSETS, Run
 from .service import Service
 
 Entry = File | Source
@@ -40,8 +40,19 @@ class Linker:
         self.root = plugin.site.root
         self.defines = compile.define_flags(defines)
         self._has_own_defines = bool(defines)
+        self._syntax_checks: dict[Source, Callable[[], tuple[str, Span] | None]] = {}
         self.from_source = False
         self.while_linking: Callable[[], None] = lambda: None
+
+    def check_syntax(self, source: Source) -> None:
+        """For code that is not linked. The check runs beside our own work, until `raise_syntax_errors`."""
+        if source not in self._syntax_checks:
+            self._syntax_checks[source] = compile.check_syntax(self.service, source)
+
+    def raise_syntax_errors(self) -> None:
+        for result in self._syntax_checks.values():
+            if error := result():
+                raise InputError(f"syntax error: {error[0]}", error[1])
 
     def _name(self, entry: Entry) -> str:
         if isinstance(entry, Source):
@@ -74,6 +85,8 @@ class Linker:
         flags = [f"--format={output_format}", *self.defines, *resolution.flags(self.site, names)]
         run = self._run(names, [*flags, *self._minifying(names)])
         self.service.warm_up()
+        for _, literal in sorted(self.plugin.literals.items()):
+            self.check_syntax(literal.source)
         sizes = {
             run.module(name)[1]: module["bytes"]
             for name, module in run.graph.items()
@@ -125,7 +138,7 @@ class Linker:
         edits = [*marks.settle(source.data, self.plugin.urls, has_helper), *picks.left_over(source.data)]
         for match in search.pattern(_ASSET).finditer(source.data) if self.plugin.referenced else ():
             edits.append((*match.span(), (urls.OWN_ORIGIN + quote(run.outputs[match[1].decode()], "/@")).encode()))
-        return source.edited(edits)
+        return source.edited([*edits, *literals.put_back(source.data, self.plugin.literals)])
 
     def _linked(self, run: Run, index: int, at: Span, has_helper: bool) -> Linked:
         code, css = (

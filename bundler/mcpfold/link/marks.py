@@ -25,7 +25,7 @@ _DEFINED = (b"import.meta.env", b"import.meta.hot")
 _MARK = rb"\$fold\$\((\$\w+)\)(\.url\b|\.import\b\(?)?"
 
 
-def _tag(url: str) -> bytes:
+def tag(url: str) -> bytes:
     """An undeclared name, which no minifier changes, and which is the same on every run."""
     return b"$%08x" % zlib.crc32(url.encode())
 
@@ -38,13 +38,13 @@ def mark(source: Source, url: str, urls: dict[bytes, str]) -> Source:
         is_member = before == ord(".") and not data.endswith(b"...", 0, start)
         if before in search.NAME_BYTES or is_member or data.startswith(_DEFINED, start):
             continue
-        tagged = b"import.meta.$fold$(%b)" % _tag(url)
+        tagged = b"import.meta.$fold$(%b)" % tag(url)
         if match[0].endswith(b"meta"):
             edits.append((start, end, tagged))
         elif not _NOT_COMPUTED.match(data, start):
             edits.append((start, start + len(b"import"), tagged + b".import"))
     if edits:
-        urls[_tag(url)] = url
+        urls[tag(url)] = url
     return source.edited(edits)
 
 

@@ -17,7 +17,7 @@ from mcpfold_lint.source import Source
 from ..errors import FOLD_THE_OUTPUT
 from ..fold.encoding import base64_url
 from ..fold.site import File, Site
-from . import marks, picks
+from . import literals, marks, picks
 from .service import Message
 
 INLINE, REMOTE = "inline", "remote"
@@ -52,6 +52,11 @@ def refuse_uncompiled(source: Source) -> None:
         raise InputError("this stylesheet needs the Tailwind compiler", source.span(*rule.span()), FOLD_THE_OUTPUT)
 
 
+def is_minified(data: bytes) -> bool:
+    sample = data[:20_000]
+    return len(sample) > 500 * (sample.count(b"\n") + 1)
+
+
 def is_package_file(path: Path | str) -> bool:
     return f"{os.sep}node_modules{os.sep}" in str(path)
 
@@ -78,6 +83,7 @@ class Plugin:
         """The text that esbuild was given."""
         self.marks_packages = False
         self.urls: dict[bytes, str] = {}
+        self.literals: literals.Literals = {}
         self.referenced: dict[str, File] = {}
         """Files that modules import as URLs."""
         self.universal_as_global = True
@@ -213,10 +219,13 @@ class Plugin:
     def _script(self, question: Message, source: Source, loader: str) -> Message:
         namespace, path = question["namespace"], question["path"]
         is_own = not is_package_file(path)
+        url = self._url_of(namespace, path)
+        if is_minified(source.data):
+            source = literals.take_out(source, marks.tag(url), self.literals)
         if is_own and (glob := search.pattern(rb"import\.meta\.glob[(<]").search(source.data)):
             raise InputError("import.meta.glob needs Vite", source.span(*glob.span()), FOLD_THE_OUTPUT)
         if is_own or self.marks_packages or loader != "js":
-            source = marks.mark(source, self._url_of(namespace, path), self.urls)
+            source = marks.mark(source, url, self.urls)
         if is_own and namespace == "file" and not self.imports:
             source = picks.narrow(source)
         self.loaded[namespace, path] = source

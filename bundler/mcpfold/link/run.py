@@ -14,7 +14,7 @@ from mcpfold_lint.errors import Error, InputError
 from mcpfold_lint.source import Source, Span
 
 from . import compile, marks
-from .plugin import INLINE, REMOTE, Module, Plugin, is_package_file
+from .plugin import INLINE, REMOTE, Module, Plugin, is_minified, is_package_file
 from .service import Message, Reply, Service
 
 ASSETS = f"{urls.OWN_ORIGIN}/@asset/"
@@ -23,11 +23,6 @@ _FLAGS = (
     *("--jsx=automatic", "--conditions=module,production", "--asset-names=[hash]", f"--public-path={ASSETS}"),
     *("--allow-overwrite", marks.DEFINE),
 )
-
-
-def is_minified(data: bytes) -> bool:
-    sample = data[:20_000]
-    return len(sample) > 500 * (sample.count(b"\n") + 1)
 
 
 class Run:

@@ -20,7 +20,8 @@ _BRACKETS = bytes.maketrans(b"[{]}", b"(())")
 _EXPRESSION = (
     rb"\s*+(?!(?:if|for|while|switch|return|throw|with|function|let|var|const|else|do|case|yield)\b)[\w$]++[=(.]"
 )
-_SEPARATOR = lazy.pattern(rb"""["'`]|;|,(?=%b)|\n""" % _EXPRESSION)
+_STATEMENT_END = lazy.pattern(rb"""[;\n"'`]|\Z""")
+_JOINT = lazy.pattern(rb",(?=%b)" % _EXPRESSION)
 _STARTS_EXPRESSION = lazy.pattern(_EXPRESSION)
 _CONTINUES = lazy.pattern(rb"\s*+(?:else|while)\b")
 
@@ -29,25 +30,26 @@ def cuts(code: bytes) -> Iterator[int]:
     """The offsets of semicolons and commas that may end a part. `code` starts with a statement."""
     bare = _TEXT.sub(lambda text: b" " * len(text[0]), code)
     brackets = bare.translate(_BRACKETS)
-    depth = counted = last_cut = 0
-    in_expression = bool(_STARTS_EXPRESSION.match(bare))
-    for separator in _SEPARATOR.finditer(bare):
-        at, mark = separator.start(), separator[0]
-        if mark in b"\"'`":
-            # A string was not understood, so nothing after it is.
-            return
-        if mark == b"," and not (in_expression and at - last_cut >= _SHORTEST_PART):
-            continue
+    start = counted = depth = last_cut = 0
+
+    def is_outside_brackets(at: int) -> bool:
+        nonlocal depth, counted
         depth += brackets.count(b"(", counted, at) - brackets.count(b")", counted, at)
         counted = at
-        if depth:
-            continue
-        if mark == b"\n":
-            # A line's end may be a statement's.
-            in_expression = False
-            continue
-        if mark == b";":
-            in_expression = bool(_STARTS_EXPRESSION.match(bare, at + 1))
-        if at - last_cut >= _SHORTEST_PART and not _CONTINUES.match(bare, at + 1):
-            yield at
-            last_cut = at
+        return not depth
+
+    in_expression = bool(_STARTS_EXPRESSION.match(bare))
+    for end in _STATEMENT_END.finditer(bare):
+        while in_expression and (joint := _JOINT.search(bare, max(start, last_cut + _SHORTEST_PART), end.start())):
+            start = joint.end()
+            if is_outside_brackets(joint.start()):
+                yield (last_cut := joint.start())
+        if end[0] not in (b";", b"\n"):
+            # After a quote that was not understood, nothing is.
+            return
+        start = end.end()
+        if is_outside_brackets(end.start()):
+            # A line's end may or may not be a statement's.
+            in_expression = end[0] == b";" and bool(_STARTS_EXPRESSION.match(bare, start))
+            if end[0] == b";" and start - last_cut > _SHORTEST_PART and not _CONTINUES.match(bare, start):
+                yield (last_cut := end.start())

@@ -16,7 +16,7 @@ _DATA_TOKEN = (
     rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null"
 )
 _DATA_DEPTH = 8
-_PURE_DATA = b"(?s)" + (rb"\{(?:%b|" % _DATA_TOKEN) * _DATA_DEPTH + rb"\{\}" + rb")*\}" * _DATA_DEPTH
+PURE_DATA = b"(?s)" + (rb"\{(?:%b|" % _DATA_TOKEN) * _DATA_DEPTH + rb"\{\}" + rb")*\}" * _DATA_DEPTH
 _BEFORE_REGEX = (b"return", b"typeof", b"case", b"else", b"in", b"of", b"void", b"throw", b"await", b"yield", b"do")
 
 
@@ -46,8 +46,9 @@ def _patterns() -> tuple[re.Pattern[bytes], ...]:
         return rb"(?:[^`\\$]%b(?![^`\\$])|\\.|\$(?!\{))*+" % run
 
     short = b"{1,%d}+" % _LONG_TEXT
+    plain_division = rb"/(?<=[\w$]/)(?![/*])" + b"".join(b"(?<!%b/)" % word for word in _BEFORE_REGEX)
     plain = rb"""[^"'`/{}]++|%b|`%b`""" % (quoted(short), template_text(short))
-    skipped = rb"%b|\{(?:%b){0,6}+\}|//[^\n]*+|/\*.*?\*/" % (plain, plain)
+    skipped = rb"%b|\{(?:%b){0,6}+\}|%b|//[^\n]*+|/\*.*?\*/" % (plain, plain, plain_division)
     data_start = rb"""(?=(?:[\w$]++|"[^"\n]*+"):[{\["'`\d])"""
     return (
         re.compile(rb"(?:%b)*+(\{%b()|.?)" % (skipped, data_start), re.DOTALL),
@@ -66,7 +67,7 @@ def _after_slash(data: bytes, at: int, regex: re.Pattern[bytes]) -> int:
         words = (word for word in _BEFORE_REGEX if before.endswith(word))
         if not any((b" " + before)[-len(word) - 1] not in NAME_BYTES for word in words):
             return at + 1
-    literal = regex.match(data, at, at + 20_000)
+    literal = regex.match(data, at, at + (400 if after_value else 20_000))
     # After `if (x)` a slash starts an expression, but only one that is then used is worth writing there.
     if literal is None or (after_value and not literal[1]):
         return at + 1
@@ -85,7 +86,7 @@ def outline(source: Source, position: int, end: int) -> Outline | None:
         step = code.match(data, position, end)
         assert step is not None
         mark, position = step[1], step.end()
-        if step[2] is not None and (literal := pattern(_PURE_DATA).match(data, position - 1)):
+        if step[2] is not None and (literal := pattern(PURE_DATA).match(data, position - 1)):
             start, position = literal.span()
             if position - start >= _SMALLEST_BLOCK:
                 children.append(Block(start, position, None))

@@ -45,24 +45,25 @@ _CODE_SITES = (
     r"\bWebAssembly\s*\.\s*\w+|\bserviceWorker\??\.register|\bclipboard\??\.write(Text)?|\bdocument\.cookie",
     rf"(\.|\[{_QUOTE})(src|srcset|href|poster|ping|baseVal)({_QUOTE}\])?\s*=[^=]",
     rf"\.(setAttribute|attr)\(\s*{_QUOTE}(?i:src|srcset|href|xlink:href|poster|data|ping){_QUOTE}",
-    rf"\.setAttributeNS\([^()]{{1,60}}href{_QUOTE}",
+    rf"\.setAttributeNS\([^()]+href{_QUOTE}",
     rf"(\baxios|\$|\bjQuery|\bd3|\bky)\.({'|'.join(requests.CLIENT_METHODS)})\(",
     rf"\.({'|'.join(requests.CLIENT_METHODS)})\({_QUOTE}https?://",
     r"\}\)?\)\.constructor\b",
     rf"\b(import|from)\s*{_QUOTE}",
     rf"{_QUOTE}({_URL_TAGS}){_QUOTE}\s*,\s*\{{|{_QUOTE}src{_QUOTE}\s*,\s*{_QUOTE}|{_QUOTE}_blank{_QUOTE}",
     rf"(?i:url\(|@import|image-set\(|<({_URL_TAGS})\s|<script>)",
-    r"\.assign\([^;]{0,120}?\b(src|href|srcset|poster)\s*[:,}]",
+    r"\.assign\(",
 )
 _SITE = "|".join(_CODE_SITES).encode()
 _MAKES_OBJECT = rf"createElement\({_QUOTE}object".encode()
 _FOCUS = lazy.pattern(
     rb"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky)[\s?]*\.\s*|[.\["'`})]+)?"""
 )
-# What follows a name when it plainly is not called, or is called with a function.
+# What follows a name when it plainly is not called, or is called with nothing that loads.
 _HARMLESS = lazy.pattern(
     rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)| [a-z])|Function\]"
     rb"|set\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\((?:\\?[\"']?#|\)|\w\)\{)"
+    rb"|\.assign\((?![^;]{0,120}?\b(?:src|href|srcset|poster)\s*[:,}])"
 )
 
 
@@ -71,7 +72,7 @@ def _offsets(script: Script) -> Iterator[tuple[int, bytes]]:
     data = script.data
     # `.data =` is everywhere, and loads only on an <object>.
     has_object = len(data) < 20_000 or search.pattern(_MAKES_OBJECT).search(script.code.data)
-    regex, position = search.pattern(_SITE + rb"|\.data\s*=[^=]" * bool(has_object)), 0
+    regex, position = search.pattern(_SITE + rb"|\.data\s*=[^=]" * bool(has_object), captures=False), 0
     while match := regex.search(data, position):
         start, matched = match.start(), match[0]
         focus = _FOCUS.match(matched)
