@@ -1,6 +1,9 @@
 """Builds one app: read, fold, judge."""
 
+import threading
 from contextlib import ExitStack
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from mcpfold_lint import files
@@ -14,7 +17,6 @@ from .fold.site import File, Site
 from .inputs import Inputs
 from .link.service import Service
 from .options import BuildOptions
-from .rehearsal import Rehearsal
 
 
 def _site(entry: Path, options: BuildOptions, inputs: Inputs, stack: ExitStack) -> tuple[Site, str]:
@@ -36,17 +38,24 @@ def _site(entry: Path, options: BuildOptions, inputs: Inputs, stack: ExitStack) 
     return site, site.url_of(folder / entry.name)
 
 
+def _import_the_scanner(validates: bool) -> None:
+    for name in ("mcpfold.fold.finish", "tree_sitter_javascript", "mcpfold.checking", *["jsonschema"] * validates):
+        import_module(name)
+
+
 def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: bool) -> Bundle:
     entry = reading.page_path(given, inputs)
     data, metadata = inputs.read(entry), reading.metadata_of(options, entry, inputs)
     defines = options.get("define", {})
-    rehearsal = Rehearsal(validates=metadata.exists)
+    # Importing the scanner takes as long as linking a small app, so the two overlap.
+    importer = threading.Thread(target=_import_the_scanner, args=(metadata.exists,), daemon=True)
     with ExitStack() as stack:
         service = stack.enter_context(Service())
         site, url = _site(entry, options, inputs, stack)
         document = reading.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
-        first_stage = PageFold(Job(site, service, defines, rehearsal.start), document, url, options.get("include", ()))
-        rehearsal.stop()
+        first_stage = PageFold(
+            Job(site, service, defines, cache(importer.start)), document, url, options.get("include", ())
+        )
 
         from mcpfold_lint import gate
 

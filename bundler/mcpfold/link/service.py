@@ -103,8 +103,8 @@ class Service:
 
     def _started(self) -> subprocess.Popen[bytes]:
         if self._process is None:
-            # The process is short-lived, so it may collect garbage seldom.
-            environment = os.environ | {"GOGC": "400"}
+            # The process is short-lived, so it collects garbage only when memory is at stake.
+            environment = os.environ | {"GOGC": "off", "GOMEMLIMIT": "768MiB"}
             pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(

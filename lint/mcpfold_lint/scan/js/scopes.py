@@ -1,11 +1,12 @@
 """Which declaration a name refers to, and where else it is mentioned."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from .syntax import FUNCTIONS, MEMBERS, NAMES, inherited, parameters
-from .tree import Node, Piece, Script
+from .tree import Node, Script
 
 # Following a mention means parsing the code around it, so a big script gets a smaller allowance.
 _MENTIONS_IN_SMALL, _MENTIONS_IN_BIG = 2_000, 16
@@ -61,25 +62,36 @@ def _loop_keyword(loop: Node) -> str:
     return keyword.type if keyword else ""
 
 
-def _declarations(statements: Iterable[Node], hoisting: bool) -> Iterator[Node]:
-    """What the statements of a scope declare in it. A `var` belongs to the nearest function."""
+def _children(node: Node, places: Sequence[int] | None) -> Iterable[Node]:
+    if places is None:
+        return node.children
+    inside = places[bisect_left(places, node.start) : bisect_left(places, node.end)]
+    return dict.fromkeys(filter(None, map(node.child_at, inside)))
+
+
+def _declarations(statements: Iterable[Node], hoisting: bool, places: Sequence[int] | None = None) -> Iterator[Node]:
+    """What the statements of a scope declare in it, or only at some offsets. A `var` belongs to its function."""
     pending = [(statement, True) for statement in statements]
     while pending:
         node, direct = pending.pop()
         if node.type == ("variable_declaration" if hoisting else "") or (node.type == "lexical_declaration" and direct):
-            for declarator in node.children:
+            for declarator in _children(node, places):
                 yield from declared_names(declarator["name"])
         elif node.type in _NAMED_DECLARATIONS and direct:
             yield node["name"]
         elif node.type == "import_statement":
             yield from (name for part in node.children if part.type == "import_clause" for name in declared_names(part))
         elif node.type in ("export_statement", "switch_case", "switch_default"):
-            pending += [(child, direct) for child in node.children]
+            pending += [(child, direct) for child in _children(node, places)]
         elif hoisting and node.type in _HOLDS_STATEMENTS:
             if node.type == "for_in_statement" and _loop_keyword(node) == "var":
                 yield from declared_names(node["left"])
             if not node.block or node.script.data.find(b"var", node.start, node.end) >= 0:
-                pending += [(child, False) for child in node.children]
+                pending += [(child, False) for child in _children(node, places)]
+
+
+def _hoists(scope: Node) -> bool:
+    return scope.type == "program" or scope.parent.type in FUNCTIONS
 
 
 def _by_name(names: Iterable[Node]) -> dict[str, list[Node]]:
@@ -93,7 +105,7 @@ class Scopes:
     def __init__(self, scripts: list[Script]) -> None:
         self.scripts = scripts
         self._has_big = any(script.is_big for script in scripts)
-        self._tables: dict[Node | Piece, dict[str, list[Node]]] = {}
+        self._tables: dict[Node, dict[str, list[Node]]] = {}
         self._enclosing: dict[Node, Node] = {}
         self._bindings: dict[tuple[Node | None, str], Binding] = {}
         self._mentions: dict[tuple[object, ...], Mentions] = {}
@@ -119,21 +131,15 @@ class Scopes:
             return declared_names(scope["left"]) if _loop_keyword(scope) in ("let", "const") else ()
         if scope.type == "for_statement":
             return _declarations([scope["initializer"]], hoisting=False)
-        return _declarations(scope.children, hoisting=scope.parent.type in FUNCTIONS)
+        return _declarations(scope.children, _hoists(scope))
 
     def _declared_in(self, scope: Node, name: str) -> list[Node]:
-        if scope.block is None:
-            if scope not in self._tables:
-                self._tables[scope] = _by_name(self._own_names(scope))
-            return self._tables[scope].get(name, [])
-        hoisting = scope.type == "program" or scope.parent.type in FUNCTIONS
-        pieces = scope.pieces if scope.script.is_whole else dict.fromkeys(scope.pieces_that_may_declare(name))
-        found = []
-        for piece in sorted(pieces, key=lambda piece: piece.start):
-            if piece not in self._tables:
-                self._tables[piece] = _by_name(_declarations(piece.children, hoisting))
-            found += self._tables[piece].get(name, [])
-        return found
+        if scope.block and not scope.script.is_whole:
+            places = sorted(scope.level.places_that_may_declare(name))
+            return _by_name(_declarations(_children(scope, places), _hoists(scope), places)).get(name, [])
+        if scope not in self._tables:
+            self._tables[scope] = _by_name(self._own_names(scope))
+        return self._tables[scope].get(name, [])
 
     def global_binding(self, name: str) -> Binding:
         if (None, name) not in self._bindings:

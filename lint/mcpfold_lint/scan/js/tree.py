@@ -1,22 +1,20 @@
 """A syntax tree that is parsed only where it is looked at.
 
-A large script is cut into pieces along its outline. A piece is parsed with the blocks inside it emptied,
-and each of those is parsed in turn when something asks for its children. Callers see one ordinary tree.
+A large script is cut into pieces along its outline (see `levels`). A piece is parsed with the blocks
+inside it emptied, and each of those is parsed in turn when something asks for its children.
+Callers see one ordinary tree.
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
-from itertools import accumulate
 from typing import TypeVar
 
 import tree_sitter
 
-from ... import lazy
 from ...search import occurrences
 from ...source import Source, Span
-from .cuts import cuts
+from .levels import Level, Stretch
 from .outline import Block, outline
 
 T = TypeVar("T")
@@ -25,7 +23,6 @@ _BIG_ABOVE = 100_000
 _FEW_CHILDREN = 32
 # Legal where the grammar allows neither: a NUL in a string, and a malformed escape in a tagged template.
 _ILLEGIBLE = rb"\0|(?<=\\)(?:u(?![\da-fA-F]{4}|\{[\da-fA-F]+\})|x(?![\da-fA-F]{2}))"
-_WORTH_CUTTING = 6_000
 # What makes the inside of each kind of block a program of its own.
 _WRAPPERS = {
     "class_body": (b"(class{", b"})"),
@@ -35,9 +32,6 @@ _WRAPPERS = {
     "named_imports": (b"import{", b'}from""'),
     "export_clause": (b"export{", b"}"),
 }
-_STATEMENT_BOUNDARY = lazy.pattern(rb"(?:\)*;)?\s*(?=(?:function|class|var|let|const|async function)[\s*{\[])")
-_BEFORE_A_READ = frozenset(bytes([byte]) for byte in b".(=!&|?+<>-")
-_CONTROL_FLOW = lazy.pattern(rb"\b(?:if|for|try|switch|while|do)\b")
 
 
 @cache
@@ -59,90 +53,48 @@ class Misread(Exception):
 
 
 class Piece:
-    """A run of a block's content that can be parsed on its own."""
+    """A stretch of a block's content, parsed."""
 
-    def __init__(self, script: "Script", holder: "Node", start: int, end: int, blocks: list[Block]) -> None:
-        self.script = script
-        self.holder = holder
-        self.start = start
-        self.end = end
-        self.blocks = blocks
-
-    @cached_property
-    def _ranges(self) -> list[tuple[int, int]]:
-        starts = [self.start, *(block.end - 1 for block in self.blocks)]
-        return list(zip(starts, [*(block.start + 1 for block in self.blocks), self.end], strict=True))
-
-    @cached_property
-    def skeleton(self) -> bytes:
-        data = self.script.data
-        return b"".join([data[start:end] for start, end in self._ranges])
-
-    def parts(self) -> Iterator["Piece"]:
-        """Itself, or if it is long, runs of its statements."""
-        size = self.end - self.start - sum(block.end - block.start for block in self.blocks)
-        if size < _WORTH_CUTTING or self.script.is_whole or self.holder.type in _WRAPPERS:
-            yield self
-            return
-        self._map_offsets(0)
-        start, taken = self.start, 0
-        for local in cuts(self.skeleton):
-            at, count = self.real(local), bisect_right(self._local_starts, local) - 1
-            end = at + (self.skeleton[local] == ord(";"))
-            yield Piece(self.script, self.holder, start, end, self.blocks[taken:count])
-            start, taken = at + 1, count
-        yield Piece(self.script, self.holder, start, self.end, self.blocks[taken:])
-
-    def _map_offsets(self, first: int) -> None:
-        self._local_starts = list(accumulate((end - start for start, end in self._ranges[:-1]), initial=first))
-        self._real_starts = [start for start, _ in self._ranges]
-
-    @cached_property
-    def root(self) -> tree_sitter.Node:
-        """The parsed node that stands for the holder."""
-        prefix, suffix = _WRAPPERS.get(self.holder.type, (b"", b""))
-        self._map_offsets(len(prefix))
-        self.emptied = {block.start: block for block in self.blocks}
-        self.nodes: dict[int, Node] = {}
-        text = prefix + self.skeleton + suffix
+    def __init__(self, holder: "Node", stretch: Stretch) -> None:
+        self.script = holder.script
+        self.stretch = stretch
+        self._emptied = {block.start: block for block in stretch.blocks}
+        self._nodes: dict[int, Node] = {}
+        prefix, suffix = _WRAPPERS.get(holder.type, (b"", b""))
+        self._shift = len(prefix)
+        text = prefix + stretch.skeleton + suffix
         root = _parse(text)
         if root.has_error and (legible := re.sub(_ILLEGIBLE, lambda found: b"_" * len(found[0]), text)) != text:
             root = _parse(legible)
         if root.has_error and not self.script.is_whole:
             raise Misread(self.script)
         brace = root.descendant_for_byte_range(len(prefix) - 1, len(prefix)) if prefix else None
-        return brace.parent if brace and brace.parent else root
-
-    def real(self, local: int) -> int:
-        index = bisect_right(self._local_starts, local) - 1
-        return self._real_starts[index] + local - self._local_starts[index]
+        self.root = brace.parent if brace and brace.parent else root
+        """The parsed node that stands for the holder."""
 
     def local(self, real: int) -> int:
-        index = bisect_right(self._real_starts, real) - 1
-        return self._local_starts[index] + min(real, self._ranges[index][1] - 1) - self._real_starts[index]
+        return self.stretch.local(real) + self._shift
 
     def wrap(self, raw: tree_sitter.Node, parent: "Node") -> "Node":
-        node = self.nodes.get(raw.id)
+        node = self._nodes.get(raw.id)
         if node is None:
             start, end = raw.byte_range
-            real_start = self.real(start)
-            node = Node(self.script, raw.type, real_start, self.real(end - 1) + 1, parent, self, raw)
-            if end - start == 2 and real_start in self.emptied:
+            real_start, real_end = self.stretch.real(start - self._shift), self.stretch.real(end - 1 - self._shift) + 1
+            node = self._nodes[raw.id] = Node(self.script, raw.type, real_start, real_end, parent, self, raw)
+            if end - start == 2 and real_start in self._emptied:
                 if node.type != "statement_block" and node.type not in _WRAPPERS:
                     raise Misread(self.script)
-                node.block = self.emptied[real_start]
-            self.nodes[raw.id] = node
+                node.block = self._emptied[real_start]
         return node
 
-    @property
-    def children(self) -> list["Node"]:
-        return [self.wrap(raw, self.holder) for raw in self.root.named_children if not raw.is_extra]
+    def children(self, raw: tree_sitter.Node, parent: "Node") -> list["Node"]:
+        return [self.wrap(child, parent) for child in raw.named_children if not child.is_extra]
 
 
 class Node:
     """A named syntax node. There is one object per node, so identity compares them."""
 
-    __slots__ = ("_pieces", "_starts", "block", "end", "parent", "piece", "raw", "script", "start", "type")
+    __slots__ = ("_level", "_pieces", "block", "end", "parent", "piece", "raw", "script", "start", "type")
 
     def __init__(
         self,
@@ -163,8 +115,8 @@ class Node:
         self.piece = piece
         self.raw = raw
         self.block: Block | None = None
-        self._pieces: list[Piece] = []
-        self._starts: list[int] = []
+        self._level: Level | None = None
+        self._pieces: dict[Stretch, Piece] = {}
 
     @property
     def text(self) -> str:
@@ -193,33 +145,29 @@ class Node:
     @property
     def children(self) -> list["Node"]:
         if self.block:
-            return [child for piece in self.pieces for child in piece.children]
-        if self.raw is None or self.piece is None:
-            return []
-        return [self.piece.wrap(raw, self) for raw in self.raw.named_children if not raw.is_extra]
+            return [child for piece in map(self.parsed, self.level) for child in piece.children(piece.root, self)]
+        return self.piece.children(self.raw, self) if self.raw and self.piece else []
 
     @property
-    def pieces(self) -> list[Piece]:
-        if not self._pieces and self.block:
-            start, blocks = self.block.start + 1, []
-            for block in self.script.blocks_in(self.block):
-                blocks.append(block)
-                cut = self.type not in _WRAPPERS and _STATEMENT_BOUNDARY.match(self.script.data, block.end)
-                if cut:
-                    self._pieces += Piece(self.script, self, start, cut.end(), blocks).parts()
-                    start, blocks = cut.end(), []
-            self._pieces += Piece(self.script, self, start, self.block.end - 1, blocks).parts()
-            self._starts = [piece.start for piece in self._pieces]
-        return self._pieces
+    def level(self) -> Level:
+        """Of a node with a `block`."""
+        if self._level is None:
+            assert self.block is not None
+            script, start, end = self.script, self.block.start + 1, self.block.end - 1
+            whole = Stretch(script.data, start, end, script.blocks_in(self.block))
+            self._level = Level(whole, can_be_cut=not script.is_whole and self.type not in _WRAPPERS)
+        return self._level
 
-    def piece_at(self, offset: int) -> Piece:
-        return self.pieces[max(0, bisect_right(self._starts, offset) - 1)]
+    def parsed(self, stretch: Stretch) -> Piece:
+        if stretch not in self._pieces:
+            self._pieces[stretch] = Piece(self, stretch)
+        return self._pieces[stretch]
 
     def child_at(self, offset: int) -> "Node | None":
         if self.block:
             if not self.block.start < offset < self.block.end - 1:
                 return None
-            piece: Piece | None = self.piece_at(offset)
+            piece: Piece | None = self.parsed(self.level.stretch_at(offset))
             raw = piece.root if piece else None
         else:
             piece, raw = self.piece, self.raw
@@ -234,18 +182,6 @@ class Node:
             child = next((part for part in raw.named_children if part.end_byte > local), None)
         return piece.wrap(child, self) if child and child.start_byte <= local else None
 
-    def pieces_that_may_declare(self, name: str) -> Iterator[Piece]:
-        """Of an unparsed block: the pieces that mention a name at its own level, or inside control flow."""
-        skeleton, starts, branching = self.script.level_of(self)
-        for at in occurrences(skeleton, name):
-            before, after = skeleton[max(0, at - 3) : at], skeleton[at + len(name) : at + len(name) + 1]
-            is_read = before[-1:] in _BEFORE_A_READ and before != b"..."
-            if not is_read and after != b".":
-                yield self.pieces[bisect_right(starts, at) - 1]
-        for piece in branching:
-            if next(occurrences(self.script.data, name, piece.start, piece.end), None) is not None:
-                yield piece
-
 
 class Script:
     """One script of a page. `url` is where it was served from, if it had an address of its own."""
@@ -259,12 +195,10 @@ class Script:
         self.is_big = len(self.data) > _BIG_ABOVE
         """Taken for a bundle of libraries, in which values are followed less far."""
         self.is_whole = len(self.data) < PARSED_WHOLE_BELOW
-        self._levels: dict[Node, tuple[bytes, list[int], list[Piece]]] = {}
         self._last: Node | None = None
 
     def parse_whole(self) -> None:
         self.is_whole = True
-        self._levels.clear()
         self._last = None
         for name in ("root", "code"):
             self.__dict__.pop(name, None)
@@ -318,18 +252,9 @@ class Script:
             self.parse_whole()
             return reader()
 
-    def level_of(self, node: Node) -> tuple[bytes, list[int], list[Piece]]:
-        """A block's text without its inner blocks, each piece's start in that, and the pieces that branch."""
-        if node not in self._levels:
-            skeletons = [piece.skeleton + b";" for piece in node.pieces]
-            starts = list(accumulate(map(len, skeletons[:-1]), initial=0))
-            branching = [p for p in node.pieces if p.blocks and _CONTROL_FLOW.search(p.skeleton)]
-            self._levels[node] = b"".join(skeletons), starts, branching
-        return self._levels[node]
-
     def syntax_error(self) -> Span | None:
         """The first place that does not parse, in a script that is parsed whole."""
-        raw = self.root.pieces[0].root if self.is_whole else None
+        raw = self.root.parsed(self.root.level.whole).root if self.is_whole else None
         if raw is None or not raw.has_error:
             return None
         while not raw.is_error and (broken := next((c for c in raw.children if c.has_error), None)):
