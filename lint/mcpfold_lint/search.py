@@ -43,7 +43,8 @@ def occurrences(
     worth_compiling = _WORTH_COMPILING_IF_SHORT if len(word) < 3 else _WORTH_COMPILING
     if end - start > worth_compiling and _PLAIN_NAME.fullmatch(word):
         # A leading \b costs RE2 its fast skip to the first letter, which pays unless the name is everywhere.
-        boundary = rb"\b" if len(word) < 3 and word.islower() and word[0] != ord("$") else b""
+        is_everywhere = word.isalpha() and word.islower() and len(word) < (2 if followed_by else 3)
+        boundary = rb"\b" * is_everywhere
         regex = pattern(boundary + re.escape(word) + (b"(?:%b)" % followed_by if followed_by else rb"(?:\W|$)"))
         found = (match.start() for match in regex.finditer(data, start, end))
         yield from (at for at in found if stands_alone(data, at, at + len(word)))

@@ -40,18 +40,17 @@ class Linker:
         self.root = plugin.site.root
         self.defines = compile.define_flags(defines)
         self._has_own_defines = bool(defines)
-        self._syntax_checks: dict[Source, Callable[[], tuple[str, Span] | None]] = {}
+        self._syntax_checks: list[Callable[[], tuple[str, Span] | None]] = []
         self.from_source = False
         self.while_linking: Callable[[], None] = lambda: None
 
     def check_syntax(self, source: Source) -> None:
         """For code that is not linked. The check runs beside our own work, until `raise_syntax_errors`."""
-        if source not in self._syntax_checks:
-            self._syntax_checks[source] = compile.check_syntax(self.service, source)
+        self._syntax_checks.append(compile.check_syntax(self.service, source))
 
     def raise_syntax_errors(self) -> None:
-        for result in self._syntax_checks.values():
-            if error := result():
+        while self._syntax_checks:
+            if error := self._syntax_checks.pop(0)():
                 raise InputError(f"syntax error: {error[0]}", error[1])
 
     def _name(self, entry: Entry) -> str:
@@ -85,8 +84,6 @@ class Linker:
         flags = [f"--format={output_format}", *self.defines, *resolution.flags(self.site, names)]
         run = self._run(names, [*flags, *self._minifying(names)])
         self.service.warm_up()
-        for _, literal in sorted(self.plugin.literals.items()):
-            self.check_syntax(literal.source)
         sizes = {
             run.module(name)[1]: module["bytes"]
             for name, module in run.graph.items()

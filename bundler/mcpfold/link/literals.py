@@ -1,27 +1,56 @@
 """Keeps large data out of esbuild's way. Build tools turn each JSON file into a module that is one literal.
 
-Linking cannot change such a literal, so a stand-in takes its place until the output is back.
+Linking cannot change such a literal, so a stand-in takes its place until the output is back. esbuild then never
+checks its syntax, so only what is certainly valid is taken out.
 """
 
 from collections.abc import Iterator
 
 from mcpfold_lint import lazy, search
-from mcpfold_lint.scan.js.outline import PURE_DATA
 from mcpfold_lint.source import Source, Span
 
 _WORTH_KEEPING_OUT = 10_000
-_FIRST_VALUE = lazy.pattern(rb"(?:(?:var|let|const) [\w$]+=|export default ?)(?=\{)")
+_ESCAPE = rb"\\(?:[^ux\d]|u[\da-fA-F]{4}|x[\da-fA-F]{2})"
+_QUOTED = rb'"[^"\\\n]*+(?:%b[^"\\\n]*+)*+"' % _ESCAPE
+_TEMPLATE = rb"`[^`\\$]*+(?:(?:%b|\$(?!\{))[^`\\$]*+)*+`" % _ESCAPE
+_NUMBER = rb"-?(?:(?:0|[1-9]\d*+)(?:\.\d++)?|\.\d++)(?:e-?\d++)?"
+_SCALAR = rb"%b|%b|%b|![01]|true|false|null" % (_TEMPLATE, _QUOTED, _NUMBER)
+_KEY = rb"(?:%b|[A-Za-z_$][\w$]*+|0|[1-9]\d*+):" % _QUOTED
+_MEMBERS = rb"(?:%b(?:%%b)(?:,|(?=\})))*+" % _KEY
+_ITEMS = rb"(?:(?:%b)(?:,|(?=\])))*+"
+_FLAT = rb"%b|\{%b\}|\[%b\]|JSON\.parse\(%b\)" % (_SCALAR, _MEMBERS % _SCALAR, _ITEMS % _SCALAR, _TEMPLATE)
+# By its opening bracket: what it holds, up to its end or to a bracket with more inside it.
+_INSIDE = {
+    b"{": lazy.pattern(rb"%b(?:\}|%b([\[{]))" % (_MEMBERS % _FLAT, _KEY)),
+    b"[": lazy.pattern(rb"%b(?:\]|([\[{]))" % (_ITEMS % _FLAT)),
+}
+_AFTER_A_VALUE = lazy.pattern(rb",|(?=[\]}])")
+_DECLARATION = lazy.pattern(rb"(?:(?:var|let|const) [\w$]+=|export default ?)([\[{])")
 _STAND_IN = rb"\{\$data(\$\w+):0\}"
 Literals = dict[bytes, Span]
 """By the tag of the module that holds each."""
 
 
+def _first_literal(source: Source) -> Span | None:
+    data, opened = source.data, []
+    step = first = _DECLARATION.match(data)
+    while step and first:
+        if step[1]:
+            opened.append(step[1])
+        else:
+            opened.pop()
+        if not opened:
+            return source.span(first.start(1), step.end())
+        before = step if step[1] else _AFTER_A_VALUE.match(data, step.end())
+        step = before and _INSIDE[opened[-1]].match(data, before.end())
+    return None
+
+
 def take_out(source: Source, tag: bytes, taken: Literals) -> Source:
-    start = _FIRST_VALUE.match(source.data) if len(source.data) > _WORTH_KEEPING_OUT else None
-    found = start and search.pattern(PURE_DATA).match(source.data, start.end())
-    if not found or found.end() - found.start() < _WORTH_KEEPING_OUT:
+    literal = _first_literal(source) if len(source.data) > _WORTH_KEEPING_OUT else None
+    # An object may set its prototype only once.
+    if not literal or literal.end - literal.start < _WORTH_KEEPING_OUT or b"__proto__" in source.data:
         return source
-    literal = source.span(*found.span())
     # Two modules may happen to have one tag.
     if taken.setdefault(tag, literal).source.path != source.path:
         return source

@@ -8,15 +8,15 @@ from ... import limits
 from ...search import NAME_BYTES, pattern
 from ...source import Source
 
-_SMALLEST_BLOCK = 120
+_SMALLEST_BLOCK = 70
 _LONG_TEXT = 1_000
 REGEX_LITERAL = rb"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
 _DATA_TOKEN = (
     rb"""[\s\[\],:!+.-]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\$]|\\.|\$[^{`\\])*\$?`"""
-    rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null"
+    rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null|JSON\.parse\(|\)"
 )
 _DATA_DEPTH = 8
-PURE_DATA = b"(?s)" + (rb"\{(?:%b|" % _DATA_TOKEN) * _DATA_DEPTH + rb"\{\}" + rb")*\}" * _DATA_DEPTH
+_PURE_DATA = b"(?s)" + (rb"\{(?:%b|" % _DATA_TOKEN) * _DATA_DEPTH + rb"\{\}" + rb")*\}" * _DATA_DEPTH
 _BEFORE_REGEX = (b"return", b"typeof", b"case", b"else", b"in", b"of", b"void", b"throw", b"await", b"yield", b"do")
 
 
@@ -86,7 +86,7 @@ def outline(source: Source, position: int, end: int) -> Outline | None:
         step = code.match(data, position, end)
         assert step is not None
         mark, position = step[1], step.end()
-        if step[2] is not None and (literal := pattern(PURE_DATA).match(data, position - 1)):
+        if step[2] is not None and (literal := pattern(_PURE_DATA).match(data, position - 1)):
             start, position = literal.span()
             if position - start >= _SMALLEST_BLOCK:
                 children.append(Block(start, position, None))
