@@ -48,7 +48,7 @@ def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: boo
     data, metadata = inputs.read(entry), reading.metadata_of(options, entry, inputs)
     defines = options.get("define", {})
     # Importing the scanner takes as long as linking a small app, so the two overlap.
-    importer = threading.Thread(target=_import_the_scanner, args=(metadata.exists,), daemon=True)
+    importer = threading.Thread(target=_import_the_scanner, args=(not metadata.is_plain,), daemon=True)
     with ExitStack() as stack:
         service = stack.enter_context(Service())
         site, url = _site(entry, options, inputs, stack)

@@ -31,6 +31,8 @@ _JOINED = lazy.pattern(rb"""(\+|\.concat\(.*,)\s*["'`]$""")
 _IN_NEW_URL = lazy.pattern(rb"""new URL\(\s*["'`]$""")
 _LOADING_WORD = lazy.pattern(r"(?i)(?<!un)(?<!down)(?<!up)load|fetch|json|csv|tsv|xml|request|ajax|^(get|url|src)$")
 _CHUNK_GLOBAL = rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*"
+# RE2 skips ahead only to a fixed start.
+_NAMES_CHUNKS = rb"pack(?:Chunk|Jsonp)"
 _CHUNK_LOADER = rb"\.f\.(?:j|miniCss)\s*="
 _CHUNK_HEAD = lazy.pattern(
     rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*.{0,200}?\)\.push\(\[|export (?:const|var) (?:__\w+_)?(?:esm_)?ids?",
@@ -186,7 +188,8 @@ class Discovery:
 
     def chunks(self, loaders: list[Script]) -> Iterator[Wanted]:
         """The lazy chunks of a webpack build, whose names its loader puts together from tables."""
-        names = {name for script in loaders for name in search.pattern(_CHUNK_GLOBAL).findall(script.code.data)}
+        packed = [script.code.data for script in loaders if search.pattern(_NAMES_CHUNKS).search(script.code.data)]
+        names = {name for code in packed for name in search.pattern(_CHUNK_GLOBAL).findall(code)}
         if not names and not any(search.pattern(_CHUNK_LOADER).search(script.code.data) for script in loaders):
             return
         for key in self.site.walk("/"):

@@ -7,7 +7,7 @@ from mcpfold_lint import lazy
 from mcpfold_lint.scan.document import Document, Element
 
 _PROLOGUE = lazy.pattern(
-    rb"(?:\s|<!--.*?-->|<[!?][^>]*>|<html(?:\s(?:\"[^\"]*\"|'[^']*'|[^>])*)?>)*+(<head(?:\s(?:\"[^\"]*\"|'[^']*'|[^>])*)?>)?",
+    rb"(?>\s|<!--.*?-->|<[!?][^>]*>|<html(?:\s(?:\"[^\"]*\"|'[^']*'|[^>])*)?>)*+(<head(?:\s(?:\"[^\"]*\"|'[^']*'|[^>])*)?>)?",
     re.IGNORECASE | re.DOTALL,
 )
 Content = Callable[[], bytes]

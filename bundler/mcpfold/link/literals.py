@@ -11,13 +11,13 @@ from mcpfold_lint.source import Source, Span
 
 _WORTH_KEEPING_OUT = 10_000
 _ESCAPE = rb"\\(?:[^ux\d]|u[\da-fA-F]{4}|x[\da-fA-F]{2})"
-_QUOTED = rb'"[^"\\\n]*+(?:%b[^"\\\n]*+)*+"' % _ESCAPE
-_TEMPLATE = rb"`[^`\\$]*+(?:(?:%b|\$(?!\{))[^`\\$]*+)*+`" % _ESCAPE
+_QUOTED = rb'"[^"\\\n]*+(?>%b[^"\\\n]*+)*+"' % _ESCAPE
+_TEMPLATE = rb"`[^`\\$]*+(?>(?:%b|\$(?!\{))[^`\\$]*+)*+`" % _ESCAPE
 _NUMBER = rb"-?(?:(?:0|[1-9]\d*+)(?:\.\d++)?|\.\d++)(?:e-?\d++)?"
 _SCALAR = rb"%b|%b|%b|![01]|true|false|null" % (_TEMPLATE, _QUOTED, _NUMBER)
 _KEY = rb"(?:%b|[A-Za-z_$][\w$]*+|0|[1-9]\d*+):" % _QUOTED
-_MEMBERS = rb"(?:%b(?:%%b)(?:,|(?=\})))*+" % _KEY
-_ITEMS = rb"(?:(?:%b)(?:,|(?=\])))*+"
+_MEMBERS = rb"(?>%b(?:%%b)(?:,|(?=\})))*+" % _KEY
+_ITEMS = rb"(?>(?:%b)(?:,|(?=\])))*+"
 _FLAT = rb"%b|\{%b\}|\[%b\]|JSON\.parse\(%b\)" % (_SCALAR, _MEMBERS % _SCALAR, _ITEMS % _SCALAR, _TEMPLATE)
 # By its opening bracket: what it holds, up to its end or to a bracket with more inside it.
 _INSIDE = {

@@ -1,7 +1,7 @@
 """A resource's `_meta`, in any of the shapes that people write it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -78,10 +78,21 @@ class Metadata:
         """Nothing is declared; `path` is where a declaration would go."""
         return cls(Source(path, b"{}"), exists=False)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is only the usual lists of origins, which need not wait 80 ms for the validator to load."""
+        ui = self._meta.get("ui", {}) if isinstance(self._meta, dict) else None
+        return (
+            isinstance(ui, dict)
+            and all(key == "csp" or (key == "prefersBorder" and isinstance(ui[key], bool)) for key in ui)
+            and _holds_only_lists(ui.get("csp", {}), CSP_KEYS)
+            and _holds_only_lists(self._meta.get(LEGACY, {}), LEGACY_KEYS.values())
+        )
+
     @cached_property
     def unknown_keys(self) -> list[json_text.Violation]:
-        """Validates, which is slow to start and so is left until the metadata is first used."""
-        if self._meta in ({}, {"ui": {}}, {"ui": {"csp": {}}}, _published({})):
+        """Validates, which is left until the metadata is first used."""
+        if self.is_plain:
             return []
         found = json_text.violations(self._meta, Path(__file__).with_name("metadata.schema.json"))
         for violation in found:
@@ -135,16 +146,18 @@ class Metadata:
         return "\n".join([*lines, f'+ "{key}": {json.dumps([*(listed or []), origin])}'])
 
     def published(self) -> dict[str, Any]:
-        return _published(self.meta)
+        """With an equal copy of `ui.csp` under the key that ChatGPT may read in its place."""
+        csp = self.csp or {}
+        legacy = {old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"}
+        kept = {key: value for key, value in self.meta.get(LEGACY, {}).items() if key not in LEGACY_KEYS.values()}
+        return {"ui": self.ui, **self.meta, LEGACY: legacy | kept}
 
 
-def _published(meta: dict[str, Any]) -> dict[str, Any]:
-    """With an equal copy of `ui.csp` under the key that ChatGPT may read in its place."""
-    ui = meta.get("ui", {})
-    csp = ui.get("csp", {})
-    legacy = {old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"}
-    kept = {key: value for key, value in meta.get(LEGACY, {}).items() if key not in LEGACY_KEYS.values()}
-    return {"ui": ui, **meta, LEGACY: legacy | kept}
+def _holds_only_lists(table: object, keys: Collection[str]) -> bool:
+    return isinstance(table, dict) and all(
+        key in keys and isinstance(listed, list) and all(isinstance(entry, str) for entry in listed)
+        for key, listed in table.items()
+    )
 
 
 def _without_nulls(meta: Any) -> Any:

@@ -10,10 +10,10 @@ from ... import lazy
 from .outline import REGEX_LITERAL
 
 _SHORTEST_PART = 600
-_FLAT_TEMPLATE = rb"`(?:[^`\\$]++|\\.|\$(?!\{)%b)*+`"
+_FLAT_TEMPLATE = rb"`(?>[^`\\$]++|\\.|\$(?!\{)%b)*+`"
 _TEXT = lazy.pattern(
-    rb"""\"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|%b|//[^\n]*+|/\*.*?\*/|/(?<=[(,=:\[!&|?;{]/)%b"""
-    % (_FLAT_TEMPLATE % (rb"|\$\{(?:[^`{}]++|\{\}|%b)*+\}" % (_FLAT_TEMPLATE % b"")), REGEX_LITERAL[1:]),
+    rb"""\"(?>[^"\\\n]++|\\.)*+"|'(?>[^'\\\n]++|\\.)*+'|%b|//[^\n]*+|/\*.*?\*/|/(?<=[(,=:\[!&|?;{]/)%b"""
+    % (_FLAT_TEMPLATE % (rb"|\$\{(?>[^`{}]++|\{\}|%b)*+\}" % (_FLAT_TEMPLATE % b"")), REGEX_LITERAL[1:]),
     re.DOTALL,
 )
 _BRACKETS = bytes.maketrans(b"[{]}", b"(())")

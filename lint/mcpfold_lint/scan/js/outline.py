@@ -10,7 +10,8 @@ from ...source import Source
 
 _SMALLEST_BLOCK = 70
 _LONG_TEXT = 1_000
-REGEX_LITERAL = rb"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/"
+# Before Python 3.11.5, a group that repeats possessively matches too much unless it is atomic.
+REGEX_LITERAL = rb"/(?>[^/\\\[\n]|\\.|\[(?>[^\]\\\n]|\\.)*+\])++/"
 _DATA_TOKEN = (
     rb"""[\s\[\],:!+.-]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\$]|\\.|\$[^{`\\])*\$?`"""
     rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null|JSON\.parse\(|\)"
@@ -40,18 +41,18 @@ def _patterns() -> tuple[re.Pattern[bytes], ...]:
     """For code up to the next thing that matters, a string, a template's text, and a regular expression."""
 
     def quoted(run: bytes) -> bytes:
-        return rb"""\"(?:[^"\\\n]%b(?![^"\\])|\\.)*+"|'(?:[^'\\\n]%b(?![^'\\])|\\.)*+\'""" % (run, run)
+        return rb"""\"(?>[^"\\\n]%b(?![^"\\])|\\.)*+"|'(?>[^'\\\n]%b(?![^'\\])|\\.)*+\'""" % (run, run)
 
     def template_text(run: bytes) -> bytes:
-        return rb"(?:[^`\\$]%b(?![^`\\$])|\\.|\$(?!\{))*+" % run
+        return rb"(?>[^`\\$]%b(?![^`\\$])|\\.|\$(?!\{))*+" % run
 
     short = b"{1,%d}+" % _LONG_TEXT
     plain_division = rb"/(?<=[\w$]/)(?![/*])" + b"".join(b"(?<!%b/)" % word for word in _BEFORE_REGEX)
     plain = rb"""[^"'`/{}]++|%b|`%b`""" % (quoted(short), template_text(short))
-    skipped = rb"%b|\{(?:%b){0,6}+\}|%b|//[^\n]*+|/\*.*?\*/" % (plain, plain, plain_division)
+    skipped = rb"%b|\{(?>%b){0,6}+\}|%b|//[^\n]*+|/\*.*?\*/" % (plain, plain, plain_division)
     data_start = rb"""(?=(?:[\w$]++|"[^"\n]*+"):[{\["'`\d])"""
     return (
-        re.compile(rb"(?:%b)*+(\{%b()|.?)" % (skipped, data_start), re.DOTALL),
+        re.compile(rb"(?>%b)*+(\{%b()|.?)" % (skipped, data_start), re.DOTALL),
         re.compile(quoted(b"++"), re.DOTALL),
         re.compile(template_text(b"++") + rb"(`|\$\{|)", re.DOTALL),
         re.compile(REGEX_LITERAL + rb"([a-z]*\.(?:test|exec)\()?"),
