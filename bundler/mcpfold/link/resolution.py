@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -56,37 +57,40 @@ def _record_tsconfig(inputs: Inputs, path: Path, depth: int = 0) -> None:
             inputs.observe("importable", folder)
 
 
+def _record_ancestors(inputs: Inputs, folder: str, names: set[str], seen: dict[str, set[str]]) -> None:
+    """Looks for each name in a folder and those above it."""
+    while names := names - seen.setdefault(folder, set()):
+        seen[folder] |= names
+        for name in sorted(names):
+            path = os.path.join(folder, name)
+            if inputs.observe("target", path).startswith("file"):
+                inputs.read(Path(path))
+                if name.endswith("config.json") and not is_package_file(path):
+                    _record_tsconfig(inputs, Path(path))
+        folder = os.path.dirname(folder)
+
+
 def record(site: Site, modules: Mapping[str, Any]) -> None:
     """Looks at all that esbuild's resolver could have, so that a change to any of it ends a cached result."""
-    inputs = site.inputs
-    folders: dict[str, set[str]] = {}
+    inputs, root = site.inputs, str(site.root)
+    # Thousands of imports name the same few hundred files, and pathlib would take longer than the looks.
+    joined = cache(lambda folder, name: os.path.normpath(os.path.join(folder, name)))
+    sought: dict[str, set[str]] = {}
     listed = set()
     for name, module in modules.items():
-        path = (
-            os.path.normpath(site.root / name) if not name.startswith(("inline:", "remote:")) else str(site.root / "_")
-        )
-        folder = os.path.dirname(path)
-        packages = folders.setdefault(folder, set())
+        folder = root if name.startswith(("inline:", "remote:")) else os.path.dirname(joined(root, name))
+        names = sought.setdefault(folder, set(_CONFIGS))
         for imported in module["imports"]:
-            written = imported.get("original") or imported["path"]
+            written, found = imported.get("original") or imported["path"], joined(root, imported["path"])
             if not written.startswith((".", "/")) and (package := _PACKAGE_NAME.match(written)):
-                packages.add(package[0])
-                listed.add(os.path.dirname(os.path.normpath(site.root / imported["path"])))
+                names.add(f"node_modules/{package[0]}")
+                listed.add(os.path.dirname(found))
             elif "*" in written:
                 inputs.is_cacheable = False
-            elif written.startswith("."):
-                wanted = os.path.normpath(os.path.join(folder, written))
-                if wanted != os.path.normpath(site.root / imported["path"]):
-                    listed.update((os.path.dirname(wanted), wanted))
+            elif written.startswith(".") and (wanted := joined(folder, written)) != found:
+                listed.update((os.path.dirname(wanted), wanted))
     for folder in listed:
         inputs.observe("importable", folder)
-    seen: set[tuple[Path, str]] = set()
-    for folder, packages in folders.items():
-        for parent in (Path(folder), *Path(folder).parents):
-            for name in (*_CONFIGS, *(f"node_modules/{package}" for package in packages)):
-                if (parent, name) not in seen:
-                    seen.add((parent, name))
-                    if inputs.target(parent / name)[0] == "file":
-                        inputs.read(parent / name)
-                        if name.endswith("config.json") and not is_package_file(parent / name):
-                            _record_tsconfig(inputs, parent / name)
+    seen: dict[str, set[str]] = {}
+    for folder, names in sought.items():
+        _record_ancestors(inputs, folder, names, seen)
