@@ -243,8 +243,9 @@ def test_a_bundled_http_client_is_a_warning():
         "function template(k, s, c) { return attempt(function () { return Function(k, s + 'return ' + c).apply(u, v) }) }",
         "function newWorker() { if (!Papa.WORKERS_SUPPORTED) return; new Worker(URL.createObjectURL(blob)) }",
         "class Doc { compile() { const F = Function, lines = this.content; return new F(...this.args, lines.join()) } }",
+        "function patches(base) { window.__reactRouterManifest; fetch(new URL('/__manifest', location.origin)) }",
     ],
-    ids=["lodash", "papa-parse", "zod"],
+    ids=["lodash", "papa-parse", "zod", "react-router"],
 )
 def test_idle_library_code_is_no_error(code):
     assert check(script(code)).ok

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from mcpfold_lint.errors import Error, InputError
 from mcpfold_lint.source import Source, Span
 
 from . import compile, marks
-from .plugin import INLINE, REMOTE, Module, Plugin, is_minified, is_package_file
+from .plugin import INLINE, REMOTE, Module, Plugin
+from .quoting import Quoting
 from .service import Message, Reply, Service
 
 ASSETS = f"{urls.OWN_ORIGIN}/@asset/"
@@ -26,7 +27,7 @@ _FLAGS = (
 
 
 class Run:
-    """It is repeated, with a source map, only when a message needs a position."""
+    """It is repeated, with a source map, only when a message needs a position that its text does not give."""
 
     def __init__(
         self, plugin: Plugin, service: Service, names: list[str], flags: list[str], meanwhile: Callable[[], None]
@@ -114,8 +115,8 @@ class Run:
             )[0]
 
     @cached_property
-    def _texts(self) -> dict[Module, bytes]:
-        """Of the modules in the output. Decoding every package file would cost more than a search."""
+    def _quoting(self) -> Quoting:
+        """Over the modules in the output. Decoding every package file would cost more than a search."""
         parts = (part for output in self._described_outputs.values() for part in output["inputs"].items())
         texts = {}
         for module in (self.module(name) for name, part in parts if part["bytesInOutput"]):
@@ -123,23 +124,7 @@ class Run:
                 texts[module] = self.plugin.loaded[module].data
             elif os.path.isfile(module[1]):
                 texts[module] = files.read(module[1])
-        return texts
-
-    def _holders(self, text: bytes) -> Iterator[Source]:
-        sources = (self.plugin.source_of(module) for module, data in self._texts.items() if text in data)
-        return (source for source in sources if source and text in source.data)
-
-    def _place_of_url(self, marked: bytes) -> Span | None:
-        """A URL that stands once in the input needs no source map to be found."""
-        url = re.match(rb"""(?:url\()?["'`]?(\w+://[^\s"'`$\\)]{12,})""", marked)
-        holders = list(self._holders(url[1])) if url else []
-        if not url or len(holders) != 1:
-            return None
-        data = holders[0].data
-        # The first of several serves for a library, which the user will not edit.
-        if data.count(url[1]) > 1 and not (is_minified(data) or is_package_file(os.path.abspath(holders[0].path))):
-            return None
-        return holders[0].span(data.find(url[1]), data.find(url[1]) + len(url[1]))
+        return Quoting(texts, self.plugin.source_of)
 
     def output(self, name: str, fallback: Span) -> Source:
         code = self.outputs[name]
@@ -152,6 +137,6 @@ class Run:
 
         @cache
         def trace(start: int, end: int) -> Span:
-            return self._place_of_url(code[start:end]) or source_map().trace(start, end) or fallback
+            return self._quoting.trace(code, start, end) or source_map().trace(start, end) or fallback
 
         return Source(fallback.source.path, code, trace)

@@ -131,7 +131,8 @@ class Service:
         size = _NUMBER.unpack(header)[0] if len(header) == 4 else -1
         packet = stream.read(max(size, 0))
         if len(packet) != size:
-            raise ToolError("esbuild stopped before it finished", hint="It may have been killed or run out of memory.")
+            hint = "It was killed, or ran out of memory on a script that is too large or too deeply nested."
+            raise ToolError("esbuild stopped before it finished", hint=hint)
         return packet
 
     def send(self, message: Message) -> int:

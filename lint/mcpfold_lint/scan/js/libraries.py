@@ -30,6 +30,7 @@ _URL_SHAPES = [
         Doubt("UI5 fetches this only when its Assets.js is not imported", Severity.NOTE),
         b"Unicode Common Locale Data Repository",
     ),
+    ("/__manifest", "", Doubt("React Router fetches this only in framework mode", Severity.NOTE), b"__reactRouter"),
     ("/npm/@sap-theming/", "/fonts/", _UI5_FONT, b""),
     ("/npm/@openui5/", "/fonts/", _UI5_FONT, b""),
 ]
