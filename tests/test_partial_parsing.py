@@ -1,10 +1,11 @@
-"""Parsing a script in part gives what parsing it whole does."""
+"""Reading a script or stylesheet in part gives what reading it whole does."""
 
 import random
 import re
 
 import pytest
 
+from mcpfold_lint.scan import css
 from mcpfold_lint.scan.js import cuts, levels, tree
 from mcpfold_lint.scan.js.scopes import Scopes
 from mcpfold_lint.scan.js.syntax import ancestors
@@ -81,3 +82,19 @@ def test_a_name_in_a_long_pattern_shadows_a_global_in_a_large_script(declaration
     code = declaration % others + "function pad() { return 1; }\n" * 1000 + "fetch('https://a.example');"
     report = check(page(f"<script type=module>{code}</script>"), {"resourceDomains": ["https://cdn.example"]})
     assert (blocked(report), rules(report)) == (set(), [])
+
+
+CSS = [
+    *("a{", "}", "b{c:d}", ";", "x:", "url(a)", 'URL( "b" )', "u\\72 l(c)", "@import ", "@\\69mport ", '"e"', "'", "/*", "*/", "\\"),
+    *("\n", 'image-set("f" 1x)', "@font-face{src:", "@media x{", "(", ")", ".a\\:b", 'content:"\\f101"'),
+]  # fmt: skip
+
+
+def test_stepping_over_plain_css_rules_loses_no_url(monkeypatch):
+    draw = random.Random(1)
+    sheets = [Source("a.css", "".join(draw.choices(CSS, k=draw.randint(1, 12))).encode()) for _ in range(4000)]
+    quick = [css.Sheet(sheet).references for sheet in sheets]
+    monkeypatch.setattr(css, "_PLAIN_RULES", re.compile(b"(?!)"))
+    monkeypatch.setattr(css, "_MAY_LOAD", re.compile(b""))
+    assert quick == [css.Sheet(sheet).references for sheet in sheets]
+    assert sum(map(bool, quick)) > 1000

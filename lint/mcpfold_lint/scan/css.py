@@ -5,6 +5,7 @@ A pattern splits the sheet into statements, and tinycss2 reads only those that c
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from .. import lazy, limits
@@ -16,7 +17,11 @@ _STRING = rb""""(?:[^"\\\n]+|\\.)*(?:"|(?=\n)|\\?\Z)|'(?:[^'\\\n]+|\\.)*(?:'|(?=
 _COMMENT = rb"/\*.*?(?:\*/|\Z)"
 _BARE_URL = rb"""(?<=[uU][rR][lL])\((?!\s*["'])(?:[^)\\]+|\\.)*(?:\)|\\?\Z)"""
 _TOKEN = lazy.pattern(rb"[{};]|%b|%b|%b|\\." % (_STRING, _COMMENT, _BARE_URL), re.DOTALL)
-_MAY_LOAD = lazy.pattern(rb"url\(|@import|image-set\(|\\", re.IGNORECASE)
+# An escape can spell `url(` or `@import` too.
+_ESCAPED_FUNCTION = rb"\\[\w\s\\-]{0,160}\("
+_MAY_LOAD = lazy.pattern(rb"url\(|@import|image-set\(|%b|@\w*\\" % _ESCAPED_FUNCTION, re.IGNORECASE)
+_PLAIN = rb"""[^{};"'/\\(]++|%b|%b|/|(?!%b)\\.|\((?<!(?i:url|set)\()""" % (_STRING, _COMMENT, _ESCAPED_FUNCTION)
+_PLAIN_RULES = lazy.pattern(rb"(?>(?>%b)*+\{(?>%b|;)*+\})++" % (_PLAIN, _PLAIN), re.DOTALL)
 _LEADING = lazy.pattern(rb"(?:\s+|<!--|-->|%b)*" % _COMMENT, re.DOTALL)
 _URL_TOKEN = lazy.pattern(rb"%b|[^(]*\(\s*(?:%b|(?:[^)\\]+|\\.)*)\s*\)?" % (_STRING, _STRING), re.DOTALL)
 _FONT_FORMATS = ("woff2", "woff", "opentype", "truetype", "collection", "")
@@ -69,27 +74,32 @@ class Sheet:
         self.source = source
         self.references: list[Reference] = []
         self.block_ends: dict[int, int] = {}
-        self.variable_uses: list[tuple[bytes, Block | None]] = []
-        if _MAY_LOAD.search(source.data):
-            self._read()
+        for statement, block, imports_allowed in self._statements() if _MAY_LOAD.search(source.data) else ():
+            if _MAY_LOAD.search(statement.data):
+                self._read_statement(statement, block, imports_allowed)
 
-    def _read(self) -> None:
+    @cached_property
+    def variable_uses(self) -> list[tuple[bytes, Block | None]]:
+        statements = self._statements(all_rules=True) if b"var(" in self.source.data else ()
+        return [(statement.data, block) for statement, block, _ in statements if b"var(" in statement.data]
+
+    def _statements(self, all_rules: bool = False) -> Iterator[tuple[Span, Block | None, bool]]:
+        """Each with its block, and whether it may be an import. Rules that plainly hold no URL are stepped over."""
         data = self.source.data
         block: Block | None = None
         start, depth, imports_allowed = 0, 0, True
-        marks = [(token[0], token.start()) for token in _TOKEN.finditer(data) if token[0] in b"{};"]
-        for mark, end in [*marks, (b";", len(data))]:
-            text = data[start:end]
+        while start <= len(data):
+            if not all_rules and (plain := _PLAIN_RULES.match(data, start)):
+                start, imports_allowed = plain.end(), False
+            marks = (token.start() for token in _TOKEN.finditer(data, start) if token[0] in b"{};")
+            end = next(marks, len(data))
+            statement, mark = self.source.span(_skip_leading(data, start, end), end), data[end : end + 1]
             if mark == b"{":
-                begin = _skip_leading(data, start, end)
-                block = Block(data[begin:end].decode(errors="replace").strip(), begin, block)
+                block = Block(statement.data.decode(errors="replace").strip(), statement.start, block)
                 depth, imports_allowed = depth + 1, False
-                limits.enforce(depth, limits.CSS_NESTING, "CSS nesting", self.source.span(begin, end))
+                limits.enforce(depth, limits.CSS_NESTING, "CSS nesting", statement)
             else:
-                if _MAY_LOAD.search(text):
-                    self._read_statement(self.source.span(_skip_leading(data, start, end), end), block, imports_allowed)
-                if b"var(" in text:
-                    self.variable_uses.append((text, block))
+                yield statement, block, imports_allowed
                 if mark == b"}" and block:
                     self.block_ends[block.start] = end + 1
                     block, depth = block.parent, depth - 1
