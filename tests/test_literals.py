@@ -9,7 +9,7 @@ import mcpfold
 from mcpfold.link import compile, literals
 from mcpfold.link.service import Service
 from mcpfold_lint.source import Source
-from support import module
+from support import module, page
 
 TABLE = {f"k{index}": {"name": f"é{index}</script>", "at": [[index, 0.5], {"on": None}]} for index in range(400)}
 LITERAL = json.dumps(TABLE, separators=(",", ":"), ensure_ascii=False)
@@ -26,6 +26,17 @@ def test_the_data_is_the_same_in_the_page(project, witness):
     assert '"k399":{"name"' in bundle.html
     assert witness.sandboxed(bundle.html).result == TABLE
     assert next(file.size for file in bundle.embedded if file.path == "table.js") > len(LITERAL)
+
+
+def test_inline_modules_keep_their_own_data_and_an_expression_its_value(project, witness):
+    first, second = (json.dumps([number] * 6000, separators=(",", ":")) for number in (1, 2))
+    modules = [
+        f"var e={first};import'./a.js';window.one=e[0]",
+        f"var e={second};import t from'./text.js';window.testResult=[one,e[0],t.slice(0,3)]",
+    ]
+    html = page("".join(f"<script type=module>{code}</script>" for code in modules))
+    bundle = project.build({"index.html": html, "a.js": "", "text.js": f'var e={first}+"";export default e'})
+    assert witness.sandboxed(bundle.html).result == [1, 2, "1,1"]
 
 
 def test_a_finding_in_the_data_points_at_its_file(project):

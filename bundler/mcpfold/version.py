@@ -1,2 +1,2 @@
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 ESBUILD_VERSION = "0.28.2"

@@ -10,6 +10,7 @@ from mcpfold_lint import lazy, search
 from mcpfold_lint.source import Source, Span
 
 _WORTH_KEEPING_OUT = 10_000
+_DEEPEST = 100
 _ESCAPE = rb"\\(?:[^ux\d]|u[\da-fA-F]{4}|x[\da-fA-F]{2})"
 _QUOTED = rb'"[^"\\\n]*+(?>%b[^"\\\n]*+)*+"' % _ESCAPE
 _TEMPLATE = rb"`[^`\\$]*+(?>(?:%b|\$(?!\{))[^`\\$]*+)*+`" % _ESCAPE
@@ -32,15 +33,18 @@ Literals = dict[bytes, Span]
 
 
 def _first_literal(source: Source) -> Span | None:
-    data, opened = source.data, []
+    data = source.data
+    opened: list[bytes] = []
     step = first = _DECLARATION.match(data)
-    while step and first:
+    while step and first and len(opened) < _DEEPEST:
         if step[1]:
             opened.append(step[1])
         else:
             opened.pop()
         if not opened:
-            return source.span(first.start(1), step.end())
+            # In a larger expression, esbuild would compute with the stand-in.
+            is_whole_value = data[step.end() : step.end() + 1] in b";,"
+            return source.span(first.start(1), step.end()) if is_whole_value else None
         before = step if step[1] else _AFTER_A_VALUE.match(data, step.end())
         step = before and _INSIDE[opened[-1]].match(data, before.end())
     return None

@@ -220,7 +220,7 @@ class Plugin:
         namespace, path = question["namespace"], question["path"]
         is_own = not is_package_file(path)
         url = self._url_of(namespace, path)
-        if is_minified(source.data):
+        if namespace != INLINE and is_minified(source.data):
             source = literals.take_out(source, marks.tag(url), self.literals)
         if is_own and (glob := search.pattern(rb"import\.meta\.glob[(<]").search(source.data)):
             raise InputError("import.meta.glob needs Vite", source.span(*glob.span()), FOLD_THE_OUTPUT)

@@ -108,7 +108,7 @@ class Service:
             pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(
-                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment, pipesize=1 << 20
+                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
                 )
             except OSError as error:
                 raise ToolError(f"cannot start esbuild: {error.strerror}", hint="Reinstall mcpfold.") from None
