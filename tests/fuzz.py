@@ -11,10 +11,12 @@ with atheris.instrument_imports(include=["mcpfold", "mcpfold_lint"]):
     import mcpfold.checking
     from mcpfold.fold import escape
     from mcpfold_lint.scan.document import Document
-    from mcpfold_lint.scan.js import tree
+    from mcpfold_lint.scan.js import cuts, levels, tree
     from mcpfold_lint.source import Source
 
 WRAPPERS = ("{}", "<script>{}</script>", "<script type=module>{}</script>", "<style>{}</style>")
+# Small inputs would otherwise never be cut.
+levels._WORTH_CUTTING, cuts._SHORTEST_PART = 0, 1
 
 
 def test_one(data):
