@@ -269,6 +269,14 @@ def test_a_page_that_needs_no_helper_gets_none(project):
     assert html.count("<script") == 1
 
 
+def test_a_handler_in_a_long_string_of_a_large_script_gets_the_history_helper(project, witness):
+    markup = f"<p title={'x' * 30_000}></p><button onclick=\"history.pushState(1, '', '#a')\"></button>"
+    code = (
+        f"document.body.innerHTML = `{markup}`; document.querySelector('button').click(); testResult = [location.hash];"
+    )
+    assert witness.sandboxed(project.build({"index.html": script(code)}).html).result == ["#a"]
+
+
 def test_each_file_is_embedded_once_in_its_best_form(project):
     css = "p{background:url(a.png)} b{background:url(a.png),url(a.svg)} @font-face{font-family:F;src:url(f.ttf),url(f.woff2)}"
     svg = "<svg xmlns='http://www.w3.org/2000/svg'>" + "<g/>" * 50 + "</svg>"

@@ -1,6 +1,7 @@
 """Publishing on real MCP servers, and checking what real servers publish."""
 
 import asyncio
+import copy
 import json
 import os
 import shutil
@@ -137,6 +138,11 @@ def test_load_gives_the_bundle_that_was_written():
     Path("dist/app.meta.json").unlink()
     with pytest.raises(mcpfold.InputError, match=r"app\.meta\.json does not exist"):
         mcpfold.load("dist/app.html")
+
+
+def test_a_bundle_can_be_copied():
+    bundle = mcpfold.build(FIXTURES / "books")
+    assert copy.deepcopy(bundle).contents(URI) == bundle.contents(URI)
 
 
 def test_a_misspelt_option_is_an_error():

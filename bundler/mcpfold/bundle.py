@@ -3,7 +3,6 @@
 import copy
 import json
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from mcpfold_lint.errors import InputError
@@ -21,23 +20,15 @@ class EmbeddedFile(NamedTuple):
     reason: str
 
 
-class Bundle(SimpleNamespace):
-    def __init__(
-        self,
-        data: bytes,
-        meta: dict[str, Any],
-        report: Report,
-        embedded: tuple[EmbeddedFile, ...] = (),
-        sources: tuple[str, ...] = (),
-    ) -> None:
-        self.data = data
-        """The page in UTF-8."""
-        self.meta = meta
-        """The `_meta` to publish."""
-        self.report = report
-        self.embedded = embedded
-        self.sources = sources
-        """Every file that was read to make it."""
+class Bundle(NamedTuple):
+    data: bytes
+    """The page in UTF-8."""
+    meta: dict[str, Any]
+    """The `_meta` to publish."""
+    report: Report
+    embedded: tuple[EmbeddedFile, ...] = ()
+    sources: tuple[str, ...] = ()
+    """Every file that was read to make it."""
 
     def __repr__(self) -> str:
         return f"<Bundle of {len(self.data):,} bytes>"

@@ -32,7 +32,8 @@ _SIGNS_IN_CODE = {
     "history": rb"\b(?:pushState|replaceState|hashchange)\b|,\s*(?:window\.)?location(?:\.href)?\)",
     "modules": rb"__mcpfold\.",
 }
-_LINKS_TO_FRAGMENT = rb"""href\\?["'`]?\s*[:=,]\s*\\?["'`]#"""
+# These count in long strings too, which may be markup.
+_NAVIGATES = (rb"""href\\?["'`]?\s*[:=,]\s*\\?["'`]#""", rb"history\.(?:push|replace)State")
 _CAN_FETCH = rb"\bfetch\b|\bXMLHttpRequest\b"
 _SETS_STYLES = rb"url\(|@import"
 
@@ -47,7 +48,8 @@ def needed(page: Page, named_kinds: set[Kind | None], forced: Iterable[str]) -> 
     for name, sign in _SIGNS_IN_CODE.items():
         if any(search.pattern(sign).search(script.code.data) for script in page.scripts):
             names.add(name)
-    if any(use.feature is Feature.FRAGMENT_LINK for use in page.uses) or _mentions(page, _LINKS_TO_FRAGMENT):
+    has_fragment_link = any(use.feature is Feature.FRAGMENT_LINK for use in page.uses)
+    if has_fragment_link or any(_mentions(page, sign) for sign in _NAVIGATES):
         names.add("history")
     for load in page.requested:
         is_data = Trait.BY_SCRIPT in load.traits and load.url.startswith("data:")
