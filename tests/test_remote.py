@@ -1,5 +1,6 @@
 """`build --vendor` and `check --online`, against servers on loopback."""
 
+import errno
 import functools
 import json
 import shutil
@@ -10,7 +11,7 @@ import pytest
 
 import mcpfold
 from mcpfold import cache
-from mcpfold.remote import client
+from mcpfold.remote import addresses, client
 from support import FIXTURES, FONT, blocked, check, page, png, script
 from web import redirect
 
@@ -163,8 +164,8 @@ def public_web(monkeypatch):
         asked.append(str(request.url))
         return routes.get(str(request.url)) or httpx2.Response(404)
 
-    monkeypatch.setattr(client, "resolve", lambda host: ["10.0.0.5"] if host.startswith("intranet") else [])
-    monkeypatch.setattr(client, "Client", functools.partial(client.Client, httpx2.MockTransport(answer)))
+    monkeypatch.setattr(addresses, "resolve", lambda host: ["10.0.0.5"] if host.startswith("intranet") else [])
+    monkeypatch.setattr(client, "Client", functools.partial(client.Client, transport=httpx2.MockTransport(answer)))
     return routes, asked
 
 
@@ -178,6 +179,49 @@ def test_a_public_url_cannot_lead_to_a_private_address(private, way, project, pu
     with pytest.raises(mcpfold.RemoteError, match="private address"):
         project.build({"index.html": importing(start)}, vendor=True)
     assert asked == [start]
+
+
+@pytest.mark.parametrize(("scheme", "options"), [("http", {"vendor": True}), ("https", {"online": True})])
+def test_a_name_that_turns_private_after_its_lookup_is_sent_nothing(scheme, options, project, cdn, monkeypatch):
+    cdn.routes["/a.js"] = "export default 'hunter2'"
+    origin, look_up = f"{scheme}://cdn.example:{cdn.server_port}", socket.getaddrinfo
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(addresses, "resolve", lambda host: [])
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: look_up("127.0.0.1", *rest))
+    meta = {"ui": {"csp": {"resourceDomains": [origin]}}}
+    with pytest.raises(mcpfold.RemoteError, match=r"cdn\.example .* private address 127\.0\.0\.1"):
+        project.build({"index.html": importing(f"{origin}/a.js")}, meta=meta, **options)
+    assert cdn.requests == []
+
+
+def test_a_name_with_both_kinds_of_address_is_public_once_it_answers_in_public(monkeypatch):
+    public, private = "1.2.3.4", "10.0.0.5"
+    monkeypatch.setattr(addresses, "resolve", lambda host: [public, private])
+    known = addresses.Addresses()
+    known.guard("https://cdn.example/a.js", f"http://{private}/")
+    known.guard_connection("cdn.example", public)
+    known.guard("https://cdn.example/a.js", "https://cdn.example/b.js")
+    with pytest.raises(mcpfold.RemoteError, match="private address"):
+        known.guard("https://cdn.example/a.js", f"http://{private}/")
+    with pytest.raises(mcpfold.RemoteError, match="private address"):
+        known.guard_connection("cdn.example", private)
+
+
+def test_a_connection_that_is_reset_at_once_is_a_remote_error(project, cdn, monkeypatch):
+    def reset(self):
+        raise OSError(errno.ENOTCONN, "not connected")
+
+    monkeypatch.setattr(socket.socket, "getpeername", reset)
+    with pytest.raises(mcpfold.RemoteError, match=r"cannot fetch .* not connected"):
+        project.build({"index.html": importing(f"{cdn.origin}/a.js")}, vendor=True)
+
+
+def test_a_proxy_on_a_private_address_may_fetch_public_urls(project, cdn, monkeypatch):
+    cdn.routes["http://cdn.example/a.js"] = "export default 'through the proxy'"
+    monkeypatch.setenv("http_proxy", cdn.origin)
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setattr(addresses, "resolve", lambda host: [])
+    assert "through the proxy" in project.build({"index.html": importing("http://cdn.example/a.js")}, vendor=True).html
 
 
 def test_online_shows_the_chain_to_an_undeclared_mirror(cdn, start_web):

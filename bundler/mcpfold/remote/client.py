@@ -1,11 +1,9 @@
 """Fetches one URL, following redirects by hand so that every hop can be seen and guarded."""
 
-import ipaddress
-import socket
 import time
+from collections.abc import Callable
 from contextlib import closing
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import httpx2
 
@@ -13,6 +11,7 @@ from mcpfold_lint import limits, urls
 from mcpfold_lint.source import shorten
 
 from ..errors import RemoteError
+from .addresses import Addresses
 
 PARALLEL = 8
 MOST_REDIRECTS = 10
@@ -20,6 +19,8 @@ MOST_BYTES = 32 * limits.MIB
 SECONDS_PER_READ = 10
 SECONDS_PER_FILE = 60
 _PAUSES = (0.2, 0.8)
+# OSError comes from asking for the peer of a connection that it has already reset.
+_FAILURES = (httpx2.HTTPError, httpx2.InvalidURL, OSError)
 _TRANSIENT = (429, 502, 503, 504)
 # CDNs choose a build, and font services a format, by the browser's name.
 _BROWSER = "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36 mcpfold"
@@ -33,45 +34,29 @@ class Response(NamedTuple):
     data: bytes
 
 
-def _is_private_address(address: str) -> bool:
-    parsed = ipaddress.ip_address(address.partition("%")[0])
-    return not (getattr(parsed, "ipv4_mapped", None) or parsed).is_global
+def _connection_watcher(addresses: Addresses) -> Callable[[str, dict[str, Any]], None]:
+    """For one request's `trace` extension, which sees a new connection before anything is sent on it."""
+    host = ""
 
+    def watch(event: str, details: dict[str, Any]) -> None:
+        nonlocal host
+        if event.endswith("connect_tcp.started"):
+            host = details["host"]
+        elif event.endswith("connect_tcp.complete"):
+            try:
+                addresses.guard_connection(host, details["return_value"].get_extra_info("server_addr")[0])
+            except (RemoteError, OSError):
+                details["return_value"].close()
+                raise
 
-def resolve(host: str) -> list[str]:
-    try:
-        return [str(info[4][0]) for info in socket.getaddrinfo(host, None)]
-    except (OSError, UnicodeError):
-        # Behind a proxy, only the proxy can resolve public names.
-        return []
-
-
-@lru_cache(maxsize=256)
-def _is_private_host(host: str) -> bool:
-    target = urls.Target("", host)
-    addresses = [host.strip("[]")] if target.is_address else [] if target.is_loopback else resolve(host)
-    return target.is_loopback or any(map(_is_private_address, addresses))
-
-
-def is_private(url: str) -> bool:
-    target = urls.target(url)
-    return target is not None and _is_private_host(target.host)
-
-
-def guard(source: str, destination: str) -> None:
-    """What a public server says may not lead into the builder's own network."""
-    if not urls.is_web(destination):
-        raise RemoteError(f"{shorten(source)} leads to {shorten(destination)}, which is not a web address")
-    if is_private(destination) and not is_private(source):
-        raise RemoteError(
-            f"{shorten(source)} is public, and may not lead to the private address {shorten(destination)}"
-        )
+    return watch
 
 
 class Client:
     """Proxies and certificates come from the usual environment variables."""
 
-    def __init__(self, transport: httpx2.BaseTransport | None = None) -> None:
+    def __init__(self, addresses: Addresses, transport: httpx2.BaseTransport | None = None) -> None:
+        self.addresses = addresses
         self._http = httpx2.Client(headers={"user-agent": _BROWSER}, timeout=SECONDS_PER_READ, transport=transport)
         self._is_closed = False
 
@@ -86,7 +71,7 @@ class Client:
             if status not in (301, 302, 303, 307, 308) or "location" not in headers:
                 return Response(chain, status, headers.get("content-type", ""), data)
             following = urls.join(headers["location"], chain[-1]) or headers["location"]
-            guard(chain[-1], following)
+            self.addresses.guard(chain[-1], following)
             chain.append(following)
             if len(chain) > MOST_REDIRECTS:
                 route = " -> ".join(map(shorten, chain[:4]))
@@ -102,17 +87,18 @@ class Client:
                     return answer
             except httpx2.TimeoutException:
                 raise RemoteError(f"{shorten(url)} did not answer within {SECONDS_PER_READ} s") from None
-            except (httpx2.HTTPError, httpx2.InvalidURL):
+            except _FAILURES:
                 pass
             time.sleep(pause)
         try:
             return self._once(url, method, with_body)
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+        except _FAILURES as error:
             raise RemoteError(f"cannot fetch {shorten(url)}: {error or type(error).__name__}") from None
 
     def _once(self, url: str, method: str, with_body: bool) -> tuple[int, httpx2.Headers, bytes]:
         deadline, body = time.monotonic() + SECONDS_PER_FILE, bytearray()
-        with closing(self._http.send(self._http.build_request(method, url), stream=True)) as response:
+        request = self._http.build_request(method, url, extensions={"trace": _connection_watcher(self.addresses)})
+        with closing(self._http.send(request, stream=True)) as response:
             for part in response.iter_bytes() if with_body and response.is_success else ():
                 body += part
                 if len(body) > MOST_BYTES:

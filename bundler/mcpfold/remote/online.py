@@ -18,6 +18,7 @@ from mcpfold_lint.source import shorten
 
 from ..errors import RemoteError
 from . import client
+from .addresses import Addresses
 
 MOST_URLS = 2_000
 _IN_LIBRARY = Doubt("the remote script may never run that code", likely=False)
@@ -50,7 +51,7 @@ def _visit(web: client.Client, load: Load, url: str, page: Page) -> list[Found]:
     has_code = load.kind is Kind.STYLE or (load.kind is Kind.SCRIPT and Trait.MODULE in load.traits)
     try:
         if load.chain:
-            client.guard(load.chain[-1], url)
+            web.addresses.guard(load.chain[-1], url)
         # An API may act on a GET.
         response = web.fetch(url, "HEAD" if load.kind is Kind.CONNECT else "GET", has_code)
     except RemoteError as error:
@@ -85,7 +86,7 @@ def follow(page: Page, metadata: Metadata, settings: Settings) -> None:
         page.followed.add((load.kind, url))
         return target.scheme + url[url.index(":") :]
 
-    with closing(client.Client()) as web, ThreadPoolExecutor(client.PARALLEL) as pool:
+    with closing(client.Client(Addresses())) as web, ThreadPoolExecutor(client.PARALLEL) as pool:
         while visits := [pool.submit(_visit, web, load, url, page) for load in pending if (url := address(load))]:
             limits.enforce(len(page.followed), MOST_URLS, "the number of URLs to follow")
             found = [item for visit in visits for item in visit.result()]

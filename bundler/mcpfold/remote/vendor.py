@@ -18,6 +18,7 @@ from ..errors import InputError, RemoteError
 from ..fold.site import File
 from ..inputs import Inputs, digest
 from . import client, lock
+from .addresses import Addresses
 
 _LOOKS_LIKE_A_PAGE = re.compile(rb"(?i)\s*<(!doctype html|html|head|body)[\s>]")
 
@@ -36,6 +37,7 @@ class Vendor:
         self.fetched: dict[str, lock.Entry] = {}
         self._files: dict[str, Future[File]] = {}
         self._guard = threading.Lock()
+        self._addresses = Addresses()
         self._client: client.Client | None = None
         self._fetchers = ThreadPoolExecutor(client.PARALLEL)
         self._askers = ThreadPoolExecutor(client.PARALLEL)
@@ -55,11 +57,11 @@ class Vendor:
 
     def is_private(self, url: str) -> bool:
         """A locked URL was guarded when it was first fetched, and looking its name up would need the network."""
-        return redact(url) not in self.known and client.is_private(url)
+        return redact(url) not in self.known and self._addresses.is_private(url)
 
     def guard(self, referrer: str, url: str) -> None:
         if self.is_private(url):
-            client.guard(referrer, url)
+            self._addresses.guard(referrer, url)
 
     def in_parallel(self, task: Callable[[], None]) -> None:
         self._askers.submit(task)
@@ -117,7 +119,7 @@ class Vendor:
                 f"{shorten(url)} is not in {files.label(self.lock_path)}", hint="Build once without --locked."
             )
         with self._guard:
-            self._client = self._client or client.Client()
+            self._client = self._client or client.Client(self._addresses)
         response = self._client.fetch(url)
         if response.status != 200:
             raise RemoteError(f"{' -> '.join(map(shorten, response.chain))} answered HTTP {response.status}")
