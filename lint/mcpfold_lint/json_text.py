@@ -1,16 +1,16 @@
 """JSON that a user wrote: parsed with clear errors, located by path, and validated against a schema."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import lazy
 from .errors import InputError, suggestion
 from .source import Source, Span
 
 JsonPath = Sequence[str | int]
-_SPACE = lazy.pattern(r"[\s,:]*")
+_SPACE = re.compile(r"[\s,:]*")
 _TYPE_NAMES = {"array": "a list", "object": "an object", "boolean": "true or false", "integer": "a whole number"}
 
 

@@ -7,12 +7,10 @@ from typing import cast
 
 import re2
 
-from . import lazy
-
 NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(0x80, 0x100)))
 # A short name is part of so many others that RE2 pays sooner.
 _WORTH_COMPILING, _WORTH_COMPILING_IF_SHORT = 400_000, 20_000
-_PLAIN_NAME = lazy.pattern(rb"[\w$]+")
+_PLAIN_NAME = re.compile(rb"[\w$]+")
 
 
 @lru_cache(maxsize=512)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import ada_url
 
-from . import lazy
 from .loads import EVAL, HOLE, INLINE, WASM_EVAL
 
 OWN_HOST = "app.mcpfold.invalid"
@@ -17,9 +16,9 @@ DEFAULT_PORTS = {"http": "80", "https": "443", "ws": "80", "wss": "443"}
 # A hole passes through the URL parser as a word that is legal in a host and in a path.
 _HOLE_WORD = "0mcpfoldhole"
 _SPACE = "".join(map(chr, range(0x21)))
-_SCHEME = lazy.pattern(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
-_UNKNOWN_PORT = lazy.pattern(f"^([^/]*//[^/?#{HOLE}]*):{HOLE}+")
-_PATH_AFTER_HOST = lazy.pattern(
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+_UNKNOWN_PORT = re.compile(f"^([^/]*//[^/?#{HOLE}]*):{HOLE}+")
+_PATH_AFTER_HOST = re.compile(
     rf"^([^/]*//[^/?#]*(?:\.[a-zA-Z]{{2,}}|localhost|:\d+|\.\d+))(?={HOLE}(?![^/?#]*[.@]\w+/))"
 )
 

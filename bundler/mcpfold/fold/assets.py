@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, unquote
 
-from mcpfold_lint import folded, lazy, limits
+from mcpfold_lint import folded, limits
 from mcpfold_lint.scan.attributes import SRCSET_NAMES
 from mcpfold_lint.scan.document import Element
 
@@ -15,7 +15,7 @@ from . import encoding, markup
 from .site import File
 
 _PLACEHOLDER = "data:,mcpfold/"
-_PLACEHOLDERS = lazy.pattern(re.escape(_PLACEHOLDER) + r"([\w%.~/-]+)")
+_PLACEHOLDERS = re.compile(re.escape(_PLACEHOLDER) + r"([\w%.~/-]+)")
 # Sharing a file takes the helper script, so repeats smaller than that are cheaper left as they are.
 _WORTH_SHARING = 3_000
 

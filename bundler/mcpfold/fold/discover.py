@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mcpfold_lint import lazy, search, urls
+from mcpfold_lint import search, urls
 from mcpfold_lint.folded import key_of, key_pattern, url_of
 from mcpfold_lint.loads import HOLE, Kind, Load, Trait
 from mcpfold_lint.media_types import MEDIA_TYPES, extension, likely_kind
@@ -16,25 +16,25 @@ from mcpfold_lint.scan.js.tree import Node, Script
 from .runtime_files import Wanted
 from .site import Site
 
-_PRIVATE = lazy.pattern(
+_PRIVATE = re.compile(
     r"(?i)/\.|\.(map|pem|key|p12|pfx|jks|env|sqlite3?|db|log|bak)$|\.(meta\.json|config\.\w+|test\.\w+|spec\.\w+)$"
     r"|/(servers?|secrets?|credentials?|private|id_rsa|id_ed25519|service[-_]?account)([-_./]|$)"
     r"|/(package(-lock)?|[tj]sconfig[\w.]*|client_secret[\w.-]*|tokens?|keys?)\.json$"
 )
-_NEVER_BY_NAME = lazy.pattern(r"(?i)/\.|\.(pem|key|p12|pfx|jks|env)$|/id_(rsa|ed25519)$")
+_NEVER_BY_NAME = re.compile(r"(?i)/\.|\.(pem|key|p12|pfx|jks|env)$|/id_(rsa|ed25519)$")
 # A build tool's hash: eight characters that no word would have, or a long run of hex digits.
-_HASHED = lazy.pattern(r"(?:[.-](?=[\w-]{0,7}\d|(?:[\w-]{0,7}[A-Z]){2})[\w-]{8}|[/.-][0-9a-f]{16,32})\.\w+$")
+_HASHED = re.compile(r"(?:[.-](?=[\w-]{0,7}\d|(?:[\w-]{0,7}[A-Z]){2})[\w-]{8}|[/.-][0-9a-f]{16,32})\.\w+$")
 _PASSIVE_TYPES = ("image/", "font/", "audio/", "video/", "model/", "text/vtt")
 _NAME_END = rf"""\.(?i:{"|".join(MEDIA_TYPES)})["'`?#) \\]""".encode()
-_NAME_START = lazy.pattern(rb"""["'`}\\\n<>=,;]|url\(""")
-_JOINED = lazy.pattern(rb"""(\+|\.concat\(.*,)\s*["'`]$""")
-_IN_NEW_URL = lazy.pattern(rb"""new URL\(\s*["'`]$""")
-_LOADING_WORD = lazy.pattern(r"(?i)(?<!un)(?<!down)(?<!up)load|fetch|json|csv|tsv|xml|request|ajax|^(get|url|src)$")
+_NAME_START = re.compile(rb"""["'`}\\\n<>=,;]|url\(""")
+_JOINED = re.compile(rb"""(\+|\.concat\(.*,)\s*["'`]$""")
+_IN_NEW_URL = re.compile(rb"""new URL\(\s*["'`]$""")
+_LOADING_WORD = re.compile(r"(?i)(?<!un)(?<!down)(?<!up)load|fetch|json|csv|tsv|xml|request|ajax|^(get|url|src)$")
 _CHUNK_GLOBAL = rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*"
 # RE2 skips ahead only to a fixed start.
 _NAMES_CHUNKS = rb"pack(?:Chunk|Jsonp)"
 _CHUNK_LOADER = rb"\.f\.(?:j|miniCss)\s*="
-_CHUNK_HEAD = lazy.pattern(
+_CHUNK_HEAD = re.compile(
     rb"(?:webpack|rspack)(?:Chunk|Jsonp)[\w$]*.{0,200}?\)\.push\(\[|export (?:const|var) (?:__\w+_)?(?:esm_)?ids?",
     re.DOTALL,
 )

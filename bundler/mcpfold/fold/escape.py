@@ -5,13 +5,13 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from mcpfold_lint import lazy, search
+from mcpfold_lint import search
 from mcpfold_lint.scan.js.tree import Node, Script
 
 Edit = tuple[int, int, bytes]
 _TERMINATOR = rb"<(?:/(?i:script)|!--)"
 _OPENING = rb"<(?i:script)"
-_INVALID_ESCAPE = lazy.pattern(
+_INVALID_ESCAPE = re.compile(
     rb"\\(?:[1-9]|0\d|x(?![\da-fA-F]{2})|u(?![\da-fA-F]{4}|\{0*(?:10|[\da-fA-F])?[\da-fA-F]{1,4}\}))"
 )
 

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Mapping
 
-from mcpfold_lint import lazy
 from mcpfold_lint.scan.document import Document, Element
 
-_PROLOGUE = lazy.pattern(
+_PROLOGUE = re.compile(
     rb"(?>\s|<!--.*?-->|<[!?][^>]*>|<html(?:\s(?:\"[^\"]*\"|'[^']*'|[^>])*)?>)*+(<head(?:\s(?:\"[^\"]*\"|'[^']*'|[^>])*)?>)?",
     re.IGNORECASE | re.DOTALL,
 )

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mcpfold_lint import files, lazy, search, urls
+from mcpfold_lint import files, search, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.folded import SCRIPT_URL, Embedded, key_of, url_of
 from mcpfold_lint.loads import Kind, Trait
@@ -20,7 +20,7 @@ from .site import File
 
 _OWN_URL = re.escape(urls.OWN_ORIGIN).encode() + rb"""/[^"'`\\\n]*"""
 # A sheet with nothing remote in it gives the scanner nothing new.
-_SHEET_LOADS = lazy.pattern(rb"""(?i)@import|url\((?!["']?data:)""")
+_SHEET_LOADS = re.compile(rb"""(?i)@import|url\((?!["']?data:)""")
 _IS_MODULE = (
     rb"""(?:^|[;}\n])\s*(?:import\s*[{*"']|import\s+[\w$]+\s*(?:,|from\b)|export\s*[{*]|export\s+\w)"""
     rb"|\bimport\.meta\b"

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from mcpfold_lint import files, folded, lazy, search, urls
+from mcpfold_lint import files, folded, search, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import extension, media_type
@@ -25,7 +25,7 @@ from .assets import Assets
 from .site import File
 
 _BABEL_TYPES = ("text/babel", "text/jsx")
-_BABEL_COMPILER = lazy.pattern(r"babel[/-]standalone|/babel(\.min)?\.js|^babel(\.min)?\.js|babel-core.*browser")
+_BABEL_COMPILER = re.compile(r"babel[/-]standalone|/babel(\.min)?\.js|^babel(\.min)?\.js|babel-core.*browser")
 _FETCH_ATTRIBUTES = (
     "src",
     "href",

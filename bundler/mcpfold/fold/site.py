@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote_to_bytes
 
-from mcpfold_lint import files, lazy, urls
+from mcpfold_lint import files, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.folded import key_of, url_of
 from mcpfold_lint.loads import Kind
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..remote.vendor import Vendor
 
 _MOST_WALKED = 5_000
-_PACKAGE_FOLDER = lazy.pattern(r".*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+(?=[/\\])")
+_PACKAGE_FOLDER = re.compile(r".*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+(?=[/\\])")
 
 
 class File(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from mcpfold_lint import lazy, limits, urls
+from mcpfold_lint import limits, urls
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.scan import css
 from mcpfold_lint.scan.css_usage import Usage
@@ -17,7 +17,7 @@ from .assets import Assets
 from .fonts import Fonts
 from .site import File, Site
 
-_CONDITIONS = lazy.pattern(
+_CONDITIONS = re.compile(
     r"(?is)(?:(layer)(?:\(([^)]*)\)|(?![\w-])))?\s*(?:supports\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\))?\s*(.*)"
 )
 

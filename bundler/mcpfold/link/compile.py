@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Mapping
 
-from mcpfold_lint import lazy
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.source import Source, Span
 
@@ -12,7 +11,7 @@ from .service import Message, Service
 
 # Ends in a syntax error that is reached only at the top level, so esbuild parses and then stops.
 _STOP = b'\n;import"";)'
-_NAME = lazy.pattern(r"[A-Za-z_$][\w$]*(\.[A-Za-z_$][\w$]*)*")
+_NAME = re.compile(r"[A-Za-z_$][\w$]*(\.[A-Za-z_$][\w$]*)*")
 
 
 def span_of(message: Message, source: Source) -> Span:

@@ -4,9 +4,10 @@ Linking cannot change such a literal, so a stand-in takes its place until the ou
 checks its syntax, so only what is certainly valid is taken out.
 """
 
+import re
 from collections.abc import Iterator
 
-from mcpfold_lint import lazy, search
+from mcpfold_lint import search
 from mcpfold_lint.source import Source, Span
 
 _WORTH_KEEPING_OUT = 10_000
@@ -22,11 +23,11 @@ _ITEMS = rb"(?>(?:%b)(?:,|(?=\])))*+"
 _FLAT = rb"%b|\{%b\}|\[%b\]|JSON\.parse\(%b\)" % (_SCALAR, _MEMBERS % _SCALAR, _ITEMS % _SCALAR, _TEMPLATE)
 # By its opening bracket: what it holds, up to its end or to a bracket with more inside it.
 _INSIDE = {
-    b"{": lazy.pattern(rb"%b(?:\}|%b([\[{]))" % (_MEMBERS % _FLAT, _KEY)),
-    b"[": lazy.pattern(rb"%b(?:\]|([\[{]))" % (_ITEMS % _FLAT)),
+    b"{": re.compile(rb"%b(?:\}|%b([\[{]))" % (_MEMBERS % _FLAT, _KEY)),
+    b"[": re.compile(rb"%b(?:\]|([\[{]))" % (_ITEMS % _FLAT)),
 }
-_AFTER_A_VALUE = lazy.pattern(rb",|(?=[\]}])")
-_DECLARATION = lazy.pattern(rb"(?:(?:var|let|const) [\w$]+=|export default ?)([\[{])")
+_AFTER_A_VALUE = re.compile(rb",|(?=[\]}])")
+_DECLARATION = re.compile(rb"(?:(?:var|let|const) [\w$]+=|export default ?)([\[{])")
 _STAND_IN = rb"\{\$data(\$\w+):0\}"
 Literals = dict[bytes, Span]
 """By the tag of the module that holds each."""

@@ -9,13 +9,13 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from mcpfold_lint import lazy, search
+from mcpfold_lint import search
 from mcpfold_lint.source import Source
 
 DEFINE = "--define:import.meta.$fold$=$fold$"
 _CANDIDATE = rb"import(?:\.meta\b|\s*\()"
 _GAP = rb"(?:\s|/\*.*?\*/)*"
-_NOT_COMPUTED = lazy.pattern(
+_NOT_COMPUTED = re.compile(
     rb"""import\s*\((?:%b(?:"[^"\n]*"|'[^'\n]*'|`[^`$]*`)%b[,)]""" % (_GAP, _GAP)
     # A method that is named `import`.
     + rb"|[^()]{0,200}\)\s*\{|\s*(?:[){\[]|\.\.\.|[\w$]+\s*(?:\??:|=[^=])))",

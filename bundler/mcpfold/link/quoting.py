@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import islice
 
-from mcpfold_lint import lazy, search
+from mcpfold_lint import search
 from mcpfold_lint.source import Source, Span
 
 from .plugin import Module, is_minified, is_package_file
 
-_URL = lazy.pattern(rb"""(?:url\()?["'`]?(\w+://[^\s"'`$\\)]{12,})""")
+_URL = re.compile(rb"""(?:url\()?["'`]?(\w+://[^\s"'`$\\)]{12,})""")
 # What a minifier leaves as it is: a name too long to be one of its own, properties, and the start of a string.
-_PHRASE = lazy.pattern(rb"""(?:new )?[A-Za-z_$][\w$]{3,}(?:\.[\w$]+)*(?:[(:](?:["'`][\w ./-]*)?)?|["'`][\w ./-]{4,}""")
-_TOKEN = lazy.pattern(rb"""[\w$.]+|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|.""", re.DOTALL)
+_PHRASE = re.compile(rb"""(?:new )?[A-Za-z_$][\w$]{3,}(?:\.[\w$]+)*(?:[(:](?:["'`][\w ./-]*)?)?|["'`][\w ./-]{4,}""")
+_TOKEN = re.compile(rb"""[\w$.]+|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|.""", re.DOTALL)
 
 
 def span_at(source: Source, at: int, marked: bytes, reach: int = 0) -> Span:

@@ -7,14 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mcpfold_lint import lazy
-
 from ..fold.site import Site
 from ..inputs import Inputs
 from .plugin import is_package_file
 
 _CONFIGS = ("package.json", "tsconfig.json", "jsconfig.json")
-_PACKAGE_NAME = lazy.pattern(r"(?:@[\w.-]+/)?\w[\w.-]*")
+_PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*")
 
 
 def _nearest(site: Site, name: str) -> tuple[Path, bytes]:

@@ -5,12 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from .. import lazy
 from ..loads import HOLE
 from ..urls import DEFAULT_PORTS, Target
 
 _SCHEME = r"[a-z][a-z0-9+.-]*"
-_HOST_SOURCE = lazy.pattern(
+_HOST_SOURCE = re.compile(
     rf"(?:({_SCHEME})://)?(\*|(?:\*\.)?[a-z0-9-]+(?:\.[a-z0-9-]+)*\.?)(?::(\d+|\*))?(/[^?#]*)?(?:(?<=/)|(?(4)|$))(?:[?#].*)?",
     re.IGNORECASE | re.ASCII,
 )

@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .. import files, json_text, lazy, urls
+from .. import files, json_text, urls
 from ..errors import InputError, suggestion
 from .metadata import Csp
 
 BUILT_IN = ("spec", "claude", "chatgpt", "vscode", "goose")
-_SLOT = lazy.pattern(r"\{(connect|resource|frame|baseUri)(?:\|([^}]*))?\}")
+_SLOT = re.compile(r"\{(connect|resource|frame|baseUri)(?:\|([^}]*))?\}")
 
 
 class Host:

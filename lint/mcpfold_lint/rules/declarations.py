@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from .. import lazy, urls
+from .. import urls
 from ..errors import closest
 from ..findings import Severity
 from ..loads import Feature
@@ -15,7 +15,7 @@ from .context import Context
 from .registry import Problem, rule
 
 # Anyone can get a name under these, so a wildcard on one admits anyone.
-_SHARED_SUFFIX = lazy.pattern(
+_SHARED_SUFFIX = re.compile(
     r"[\w-]+|(co|com|org|net|ac|gov)\.\w\w|(s3\.)?amazonaws\.com|cloudfront\.net|github\.io|herokuapp\.com"
     r"|(vercel|netlify|web|run)\.app|(pages|workers)\.dev|azurewebsites\.net|appspot\.com|ngrok(-free)?\.(io|app)"
 )

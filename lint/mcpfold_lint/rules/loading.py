@@ -1,10 +1,11 @@
 """Rules about what the page loads."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import lazy, urls
+from .. import urls
 from ..findings import Addition, Severity
 from ..loads import HOLE, Feature, Kind, Load, Trait
 from ..policy.csp import parse_expression
@@ -24,7 +25,7 @@ _SCHEME_FIXES = {
     Kind.FRAME: "put the document in the frame's srcdoc attribute",
     Kind.WORKER: "run the work on the page, or use a classic blob: worker and choose hosts that allow one",
 }
-_UNVERSIONED = lazy.pattern(
+_UNVERSIONED = re.compile(
     r"https://(?:unpkg\.com|esm\.sh|esm\.run|cdn\.skypack\.dev|cdn\.jsdelivr\.net/npm)/(?!v\d+/)"
     r"((?:@[\w.-]+/)?[\w.-]+)(?:@latest)?(?:[/?#].*)?"
 )

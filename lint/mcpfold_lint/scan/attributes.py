@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from .. import lazy
 from ..loads import HOLE, Kind, Trait
 from ..media_types import likely_kind
 
 SRCSET_NAMES = ("srcset", "imagesrcset")
-SCRIPT_TYPES = lazy.pattern(r"(text|application)/(x-)?(java|ecma|j|live)script(1\.[0-5])?|")
+SCRIPT_TYPES = re.compile(r"(text|application)/(x-)?(java|ecma|j|live)script(1\.[0-5])?|")
 CSS_VALUED = ("style", "fill", "stroke", "filter", "mask", "clip-path", "cursor")
 
 _KINDS = {
@@ -42,7 +41,7 @@ _PRELOADS = {
     "json": Kind.CONNECT,
     "track": Kind.MEDIA,
 }
-_CANDIDATE = lazy.pattern(rb"[\s,]*(\S*[^\s,])(?:,+|((?:[^,(]|\([^)]*\)?)*))")
+_CANDIDATE = re.compile(rb"[\s,]*(\S*[^\s,])(?:,+|((?:[^,(]|\([^)]*\)?)*))")
 
 
 class Slot(NamedTuple):

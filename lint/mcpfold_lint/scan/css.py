@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .. import lazy, limits
+from .. import limits
 from ..loads import Kind
 from ..media_types import extension
 from ..source import Source, Span
@@ -16,14 +16,14 @@ from ..source import Source, Span
 _STRING = rb""""(?:[^"\\\n]+|\\.)*(?:"|(?=\n)|\\?\Z)|'(?:[^'\\\n]+|\\.)*(?:'|(?=\n)|\\?\Z)"""
 _COMMENT = rb"/\*.*?(?:\*/|\Z)"
 _BARE_URL = rb"""(?<=[uU][rR][lL])\((?!\s*["'])(?:[^)\\]+|\\.)*(?:\)|\\?\Z)"""
-_TOKEN = lazy.pattern(rb"[{};]|%b|%b|%b|\\." % (_STRING, _COMMENT, _BARE_URL), re.DOTALL)
+_TOKEN = re.compile(rb"[{};]|%b|%b|%b|\\." % (_STRING, _COMMENT, _BARE_URL), re.DOTALL)
 # An escape can spell `url(` or `@import` too.
 _ESCAPED_FUNCTION = rb"\\[\w\s\\-]{0,160}\("
-_MAY_LOAD = lazy.pattern(rb"url\(|@import|image-set\(|%b|@\w*\\" % _ESCAPED_FUNCTION, re.IGNORECASE)
+_MAY_LOAD = re.compile(rb"url\(|@import|image-set\(|%b|@\w*\\" % _ESCAPED_FUNCTION, re.IGNORECASE)
 _PLAIN = rb"""[^{};"'/\\(]++|%b|%b|/|(?!%b)\\.|\((?<!(?i:url|set)\()""" % (_STRING, _COMMENT, _ESCAPED_FUNCTION)
-_PLAIN_RULES = lazy.pattern(rb"(?>(?>%b)*+\{(?>%b|;)*+\})++" % (_PLAIN, _PLAIN), re.DOTALL)
-_LEADING = lazy.pattern(rb"(?:\s+|<!--|-->|%b)*" % _COMMENT, re.DOTALL)
-_URL_TOKEN = lazy.pattern(rb"%b|[^(]*\(\s*(?:%b|(?:[^)\\]+|\\.)*)\s*\)?" % (_STRING, _STRING), re.DOTALL)
+_PLAIN_RULES = re.compile(rb"(?>(?>%b)*+\{(?>%b|;)*+\})++" % (_PLAIN, _PLAIN), re.DOTALL)
+_LEADING = re.compile(rb"(?:\s+|<!--|-->|%b)*" % _COMMENT, re.DOTALL)
+_URL_TOKEN = re.compile(rb"%b|[^(]*\(\s*(?:%b|(?:[^)\\]+|\\.)*)\s*\)?" % (_STRING, _STRING), re.DOTALL)
 _FONT_FORMATS = ("woff2", "woff", "opentype", "truetype", "collection", "")
 
 

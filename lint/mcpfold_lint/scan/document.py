@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from .. import lazy, limits
+from .. import limits
 from ..source import Source, Span, unify_newlines
 
-_TAG_OPEN = lazy.pattern(rb"<[a-zA-Z][^\s/>\"'`<]{0,80}(?=[\s/>])")
-_ATTRIBUTE = lazy.pattern(rb"""[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
+_TAG_OPEN = re.compile(rb"<[a-zA-Z][^\s/>\"'`<]{0,80}(?=[\s/>])")
+_ATTRIBUTE = re.compile(rb"""[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
 _POSITION = "data-mcpfold-at"
 _NEVER_NESTED = frozenset(
     b"area base br col dd dt embed hr img input li link meta option p source td th tr track wbr".split()

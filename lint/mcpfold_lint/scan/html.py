@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import lazy, urls
+from .. import urls
 from ..findings import Severity
 from ..folded import LATE_ATTRIBUTES
 from ..loads import Doubt, Feature, Found, Kind, Load, Use
@@ -13,7 +13,7 @@ from ..source import Source, Span
 from . import attributes, css
 from .document import Element
 
-_REFRESH = lazy.pattern(r"""[\d.\s]+[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_REFRESH = re.compile(r"""[\d.\s]+[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
 class AttributeUrl(NamedTuple):

@@ -6,12 +6,11 @@ A minifier joins thousands of statements into one, with commas. Cut at those, ea
 import re
 from collections.abc import Iterator
 
-from ... import lazy
 from .outline import REGEX_LITERAL
 
 _SHORTEST_PART = 600
 _FLAT_TEMPLATE = rb"`(?>[^`\\$]++|\\.|\$(?!\{)%b)*+`"
-_TEXT = lazy.pattern(
+_TEXT = re.compile(
     rb"""\"(?>[^"\\\n]++|\\.)*+"|'(?>[^'\\\n]++|\\.)*+'|%b|//[^\n]*+|/\*.*?\*/|/(?<=[(,=:\[!&|?;{]/)%b"""
     % (_FLAT_TEMPLATE % (rb"|\$\{(?>[^`{}]++|\{\}|%b)*+\}" % (_FLAT_TEMPLATE % b"")), REGEX_LITERAL[1:]),
     re.DOTALL,
@@ -20,10 +19,10 @@ _BRACKETS = bytes.maketrans(b"[{]}", b"(())")
 _EXPRESSION = (
     rb"\s*+(?!(?:if|for|while|switch|return|throw|with|function|let|var|const|else|do|case|yield)\b)[\w$]++[=(.]"
 )
-_STATEMENT_END = lazy.pattern(rb"""[;\n"'`]|\Z""")
-_JOINT = lazy.pattern(rb",(?=%b)" % _EXPRESSION)
-_STARTS_EXPRESSION = lazy.pattern(_EXPRESSION)
-_CONTINUES = lazy.pattern(rb"\s*+(?:else|while)\b")
+_STATEMENT_END = re.compile(rb"""[;\n"'`]|\Z""")
+_JOINT = re.compile(rb",(?=%b)" % _EXPRESSION)
+_STARTS_EXPRESSION = re.compile(_EXPRESSION)
+_CONTINUES = re.compile(rb"\s*+(?:else|while)\b")
 
 
 def cuts(code: bytes) -> Iterator[int]:

@@ -1,21 +1,21 @@
 """The text of one block with the blocks inside it emptied, and the stretches of it that parse on their own."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
-from ... import lazy
 from ...search import occurrences
 from .cuts import cuts
 from .outline import Block
 
 _WORTH_CUTTING = 3_000
-_STATEMENT_BOUNDARY = lazy.pattern(rb"(?:\)*;)?\s*(?=(?:function|class|var|let|const|async function)[\s*{\[])")
+_STATEMENT_BOUNDARY = re.compile(rb"(?:\)*;)?\s*(?=(?:function|class|var|let|const|async function)[\s*{\[])")
 _BEFORE_A_DECLARED_NAME = (b" ", b"\t", b"\n", b",", b"{", b"[", b":", b"*", b"/", b"...")
 _AFTER_A_DECLARED_NAME = rb"[\s,;}\]({/]|=[^=>]|$"
-_FUNCTION_HEAD = lazy.pattern(rb"function[\s*]*[\w$]*\s*\([^()]*\)\s*")
-_AFTER_A_PATTERN = lazy.pattern(rb"[\s\]]*(?:=[^=]|from\b|of\b|in\b)")
+_FUNCTION_HEAD = re.compile(rb"function[\s*]*[\w$]*\s*\([^()]*\)\s*")
+_AFTER_A_PATTERN = re.compile(rb"[\s\]]*(?:=[^=]|from\b|of\b|in\b)")
 
 
 def _may_declare_outside(data: bytes, block: Block) -> bool:

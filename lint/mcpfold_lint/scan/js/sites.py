@@ -1,8 +1,9 @@
 """Finds the few places in a script that can load something, and hands each to the code that knows it."""
 
+import re
 from collections.abc import Callable, Iterator
 
-from ... import lazy, search
+from ... import search
 from ...loads import HOLE, Feature, Found, Kind, Load, Trait, Use
 from ..document import Document
 from . import code_execution, elements, requests, sandbox, strings
@@ -56,11 +57,11 @@ _CODE_SITES = (
 )
 _SITE = "|".join(_CODE_SITES).encode()
 _MAKES_OBJECT = rf"createElement\({_QUOTE}object".encode()
-_FOCUS = lazy.pattern(
+_FOCUS = re.compile(
     rb"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky)[\s?]*\.\s*|[.\["'`})]+)?"""
 )
 # What follows a name when it plainly is not called, or is called with nothing that loads.
-_HARMLESS = lazy.pattern(
+_HARMLESS = re.compile(
     rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)| [a-z])|Function\]"
     rb"|set\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\((?:\\?[\"']?#|\)|\w\)\{)"
     rb"|\.assign\((?![^;]{0,120}?\b(?:src|href|srcset|poster)\s*[:,}])"

@@ -1,9 +1,9 @@
 """Markup and CSS inside strings. Where the string ends up decides whether it loads anything."""
 
+import re
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 
-from ... import lazy
 from ...findings import Severity
 from ...loads import HOLE, Doubt, Found, Kind, Load
 from ...source import Source, Span
@@ -17,8 +17,8 @@ from .values import Is
 MarkupScanner = Callable[[Source, bool], Iterator[Found]]
 """Scans markup; the flag says whether its scripts run."""
 
-_TAG = lazy.pattern(r"<[a-zA-Z][\w-]*[\s>/]")
-_CSS_PROPERTY = lazy.pattern(
+_TAG = re.compile(r"<[a-zA-Z][\w-]*[\s>/]")
+_CSS_PROPERTY = re.compile(
     r"(?i)(webkit|-webkit-)?(background|mask|border-?image|list-?style|cursor|content|--|style|css)"
 )
 _UNTRACED = Doubt("the string may never be put into the page")
