@@ -8,8 +8,8 @@ import atheris
 
 with atheris.instrument_imports(include=["mcpfold", "mcpfold_lint"]):
     import mcpfold
-    import mcpfold.checking
-    from mcpfold.fold import escape
+    import mcpfold.judge
+    from mcpfold.emit import escape
     from mcpfold_lint.scan.document import Document
     from mcpfold_lint.scan.js import cuts, levels, tree
     from mcpfold_lint.source import Source
@@ -26,9 +26,9 @@ def test_one(data):
     with contextlib.suppress(mcpfold.Error):
         if mode % 8 < 4:
             document = Document(Source("page", WRAPPERS[mode % 4].format(text).encode()))
-            page = mcpfold.checking.scan_page(document)
-            settings = mcpfold.checking.Settings()
-            report = mcpfold.checking.judge(page, mcpfold.checking.Metadata.absent("meta"), settings, False, True)[0]
+            page = mcpfold.judge.scan_page(document)
+            settings = mcpfold.judge.Settings()
+            report = mcpfold.judge.judge(page, mcpfold.judge.Metadata.absent("meta"), settings, False, True)[0]
             assert all(finding.line >= 1 for finding in report.findings)
             assert "\x1b" not in str(report)
         else:

@@ -6,7 +6,7 @@ import time
 import pytest
 
 import mcpfold
-import mcpfold.jobs
+import mcpfold.pipeline
 from mcpfold import cache
 from support import module, png, script
 
@@ -39,8 +39,8 @@ CHANGES = {
 @pytest.fixture
 def builds(monkeypatch):
     """Counts the builds that were really done."""
-    done, real = [], mcpfold.jobs.build_app
-    monkeypatch.setattr(mcpfold.jobs, "build_app", lambda *given: done.append(1) or real(*given))
+    done, real = [], mcpfold.pipeline.build_app
+    monkeypatch.setattr(mcpfold.pipeline, "build_app", lambda *given: done.append(1) or real(*given))
     return done
 
 

@@ -154,7 +154,7 @@ ADDRESSES = st.tuples(st.sampled_from(["a.example", "B.example", "bü.example", 
 @settings(max_examples=40)
 @given(st.lists(st.tuples(st.sampled_from(LOADS), ADDRESSES), max_size=5))
 def test_metadata_from_csp_always_passes_check(project, loads):
-    from mcpfold.checking import smallest_metadata
+    from mcpfold.judge import smallest_metadata
 
     project.write({"a.html": page("".join(form.format(address) for form, address in loads))})
     meta = smallest_metadata(project / "a.html", {})[0]

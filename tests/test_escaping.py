@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from mcpfold.fold import encoding, escape
+from mcpfold.emit import encoding, escape
 from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source

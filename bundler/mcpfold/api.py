@@ -9,8 +9,8 @@ from mcpfold_lint.findings import Report
 from . import cache
 from .bundle import Bundle
 from .errors import CheckFailed, InputError
-from .inputs import Inputs
 from .options import BuildOptions, CheckOptions, StrPath, metadata_beside, normalised
+from .site.inputs import Inputs
 
 
 def build(entry: StrPath, **options: Unpack[BuildOptions]) -> Bundle:
@@ -25,7 +25,7 @@ def fold(entry: Path, options: BuildOptions, save_lock: bool = True) -> Bundle:
     """As `build`, but a page that fails its check is returned too."""
 
     def work(inputs: Inputs) -> Bundle:
-        from .jobs import build_app
+        from .pipeline import build_app
 
         return build_app(entry, options, inputs, save_lock)
 
@@ -37,7 +37,7 @@ def check(file: StrPath, **options: Unpack[CheckOptions]) -> Report:
     settings = normalised(options, CheckOptions)
 
     def work(inputs: Inputs) -> Bundle:
-        from .checking import check_file
+        from .judge import check_file
 
         return Bundle(b"", {}, check_file(Path(file), settings, inputs))
 
@@ -46,7 +46,7 @@ def check(file: StrPath, **options: Unpack[CheckOptions]) -> Report:
 
 def check_html(text: str, **options: Unpack[CheckOptions]) -> Report:
     """Check a finished page that is held in a string."""
-    from .checking import check_text
+    from .judge import check_text
 
     return check_text(text, "<html>", normalised(options, CheckOptions))
 

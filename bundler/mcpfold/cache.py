@@ -15,7 +15,7 @@ from mcpfold_lint.source import Place
 
 from .bundle import Bundle, EmbeddedFile
 from .errors import Error
-from .inputs import OBSERVERS, Inputs, digest
+from .site.inputs import OBSERVERS, Inputs, digest
 from .version import __version__
 
 MOST_BYTES = 256 << 20

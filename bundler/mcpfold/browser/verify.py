@@ -12,10 +12,11 @@ from mcpfold_lint import urls
 from mcpfold_lint.findings import Report
 from mcpfold_lint.rules.behaviour import Event
 
-from .. import checking, reading
+from .. import judge
 from ..errors import InputError, ToolError
-from ..inputs import Inputs
 from ..options import CheckOptions
+from ..site import pages
+from ..site.inputs import Inputs
 from .frame import Frame, asset, witness
 from .script import Relay, Script, relay
 
@@ -209,9 +210,9 @@ class _Visit:
 def verify_file(given: Path, options: CheckOptions, script: Script) -> tuple[Report, bytes]:
     """The findings under each chosen host, and a picture of the view in the first."""
     inputs = Inputs()
-    path = reading.page_path(given, inputs)
-    page = reading.read_page(path, inputs).source
-    settings, metadata = checking.settings_of(options, inputs), reading.metadata_of(options, path, inputs)
+    path = pages.page_path(given, inputs)
+    page = pages.read_page(path, inputs).source
+    settings, metadata = judge.settings_of(options, inputs), pages.metadata_of(options, path, inputs)
     with relay(script) as server:
         visits = [_Visit(Frame(page, metadata, host), script, server) for host in settings.chosen]
         for visit in visits:

@@ -11,12 +11,13 @@ from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.rules.context import Settings
 from mcpfold_lint.source import Source
 
-from .. import checking, reading
+from .. import judge
 from ..bundle import Bundle
 from ..config import App
 from ..errors import Error
-from ..inputs import Inputs
-from ..jobs import build_app
+from ..pipeline import build_app
+from ..site import pages
+from ..site.inputs import Inputs
 from .frame import Frame
 
 
@@ -54,8 +55,8 @@ class Watched:
             options["hosts"] = [host]
         try:
             bundle = build_app(self.app.entry, options, inputs, save_lock=False)
-            settings = checking.settings_of(options, inputs)
-            meta_path = reading.metadata_of(options, reading.page_path(self.app.entry, inputs), inputs).source.path
+            settings = judge.settings_of(options, inputs)
+            meta_path = pages.metadata_of(options, pages.page_path(self.app.entry, inputs), inputs).source.path
             frame = Frame(
                 Source(f"{files.label(self.app.entry)} (built)", bundle.data),
                 Metadata.of(bundle.meta, meta_path),

@@ -78,7 +78,7 @@ def csp(file: list[str], flags: Flags) -> int:
 
     What metadata cannot cure goes to stderr.
     """
-    from ..checking import smallest_metadata
+    from ..judge import smallest_metadata
 
     meta, report = smallest_metadata(Path(file[0]), shared.for_checking(flags))
     print(json.dumps(meta, indent=2))

@@ -11,8 +11,8 @@ from mcpfold_lint.scan.attributes import SRCSET_NAMES
 from mcpfold_lint.scan.document import Element
 
 from ..bundle import EmbeddedFile
-from . import encoding, markup
-from .site import File
+from ..emit import encoding, markup
+from ..site.files import File
 
 _PLACEHOLDER = "data:,mcpfold/"
 _PLACEHOLDERS = re.compile(re.escape(_PLACEHOLDER) + r"([\w%.~/-]+)")

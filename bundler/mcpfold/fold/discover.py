@@ -13,8 +13,8 @@ from mcpfold_lint.scan.js.evaluate import Evaluator
 from mcpfold_lint.scan.js.syntax import STRINGS, callee_name, key_name
 from mcpfold_lint.scan.js.tree import Node, Script
 
+from ..site.files import Site
 from .runtime_files import Wanted
-from .site import Site
 
 _PRIVATE = re.compile(
     r"(?i)/\.|\.(map|pem|key|p12|pfx|jks|env|sqlite3?|db|log|bak)$|\.(meta\.json|config\.\w+|test\.\w+|spec\.\w+)$"

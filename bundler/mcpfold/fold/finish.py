@@ -9,9 +9,9 @@ from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.scan.page import Page, scan_page, scripts_of
 from mcpfold_lint.source import Source
 
+from ..emit import helpers, markup
 from ..link import compile
 from ..link.plugin import is_package_file
-from . import helpers, markup
 from .discover import Discovery
 from .page import PageFold
 from .runtime_files import Wanted

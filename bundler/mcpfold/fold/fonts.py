@@ -6,8 +6,8 @@ from mcpfold_lint import urls
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.scan import css
 
+from ..site.files import File, Site
 from .assets import Assets
-from .site import File, Site
 
 
 class Fonts:

@@ -7,7 +7,7 @@ from mcpfold_lint import urls
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.scan.document import Element
 
-from . import escape, markup
+from ..emit import escape, markup
 from .assets import Assets
 from .styles import Folded, Styles
 

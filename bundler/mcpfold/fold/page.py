@@ -14,15 +14,15 @@ from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.scan.import_map import ImportMap
 from mcpfold_lint.source import Source
 
+from ..emit import markup
 from ..link.linker import Linker
 from ..link.plugin import Plugin
 from ..link.service import Service
-from . import markup
+from ..site.files import File, Site
 from .assets import Assets
 from .links import Links
 from .runtime_files import RuntimeFiles
 from .scripts import Scripts
-from .site import File, Site
 from .sprites import Sprites
 from .styles import Styles
 

@@ -12,11 +12,11 @@ from mcpfold_lint.loads import Kind, Trait
 from mcpfold_lint.media_types import extension, likely_kind
 from mcpfold_lint.source import Source
 
+from ..emit import encoding, escape
 from ..link.plugin import without_source_map
-from . import encoding, escape
+from ..site.files import File
 from .links import SHEET_URL, Links
 from .scripts import Scripts
-from .site import File
 
 _OWN_URL = re.escape(urls.OWN_ORIGIN).encode() + rb"""/[^"'`\\\n]*"""
 # A sheet with nothing remote in it gives the scanner nothing new.

@@ -17,12 +17,12 @@ from mcpfold_lint.scan.js.syntax import arguments, literal
 from mcpfold_lint.scan.js.tree import Node, Script, ScriptCache
 from mcpfold_lint.source import Source
 
+from ..emit import escape, markup
 from ..link import compile
 from ..link.linker import Entry, Linked, Linker
 from ..link.plugin import INLINE, is_minified, refuse_uncompiled, without_source_map
-from . import escape, markup
+from ..site.files import File
 from .assets import Assets
-from .site import File
 
 _BABEL_TYPES = ("text/babel", "text/jsx")
 _BABEL_COMPILER = re.compile(r"babel[/-]standalone|/babel(\.min)?\.js|^babel(\.min)?\.js|babel-core.*browser")

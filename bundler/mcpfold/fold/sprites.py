@@ -6,8 +6,8 @@ from mcpfold_lint.errors import InputError
 from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.source import Span
 
-from .markup import Markup
-from .site import File
+from ..emit.markup import Markup
+from ..site.files import File
 
 
 class Sprites:

@@ -13,9 +13,9 @@ from mcpfold_lint.scan.css_usage import Usage
 from mcpfold_lint.source import Source
 
 from ..link.plugin import refuse_uncompiled, without_source_map
+from ..site.files import File, Site
 from .assets import Assets
 from .fonts import Fonts
-from .site import File, Site
 
 _CONDITIONS = re.compile(
     r"(?is)(?:(layer)(?:\(([^)]*)\)|(?![\w-])))?\s*(?:supports\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\))?\s*(.*)"

@@ -13,7 +13,7 @@ from mcpfold_lint import files, search, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.source import Source, Span
 
-from ..fold.site import File
+from ..site.files import File
 from . import cascade, compile, literals, marks, picks, resolution
 from .plugin import REGISTRY, Module, Plugin, is_minified, is_package_file
 from .run import ASSETS, Run

@@ -14,9 +14,9 @@ from mcpfold_lint.media_types import MEDIA_TYPES, extension
 from mcpfold_lint.scan.import_map import ImportMap
 from mcpfold_lint.source import Source
 
+from ..emit.encoding import base64_url
 from ..errors import FOLD_THE_OUTPUT
-from ..fold.encoding import base64_url
-from ..fold.site import File, Site
+from ..site.files import File, Site
 from . import literals, marks, picks
 from .service import Message
 

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..fold.site import Site
-from ..inputs import Inputs
+from ..site.files import Site
+from ..site.inputs import Inputs
 from .plugin import is_package_file
 
 _CONFIGS = ("package.json", "tsconfig.json", "jsconfig.json")

@@ -15,8 +15,8 @@ from mcpfold_lint.source import Span, redact, shorten
 
 from .. import cache
 from ..errors import InputError, RemoteError
-from ..fold.site import File
-from ..inputs import Inputs, digest
+from ..site.files import File
+from ..site.inputs import Inputs, digest
 from . import client, lock
 from .addresses import Addresses
 

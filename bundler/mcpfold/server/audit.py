@@ -11,10 +11,10 @@ from mcpfold_lint.protocol import MIME_TYPE
 from mcpfold_lint.rules.wiring import Item, Server
 from mcpfold_lint.source import Source
 
-from .. import checking
+from .. import judge
 from ..errors import RemoteError
-from ..inputs import Inputs
 from ..options import CheckOptions
+from ..site.inputs import Inputs
 from .connection import Endpoint, Refusal, connect
 
 
@@ -35,12 +35,12 @@ def _page_report(uri: str, server: Server, options: CheckOptions) -> Report:
         raise RemoteError(f"the blob of {uri} is not valid base64") from None
     # The whole `ui` object comes from one place; nothing is merged.
     holder = listed if listed and listed.ui and not item.ui else item
-    return checking.check_text(text, uri, options, Metadata(holder.source))
+    return judge.check_text(text, uri, options, Metadata(holder.source))
 
 
 def audit(endpoint: Endpoint, options: CheckOptions) -> tuple[Report, int]:
     """The findings, and the number of UI resources."""
-    settings = checking.settings_of(options, Inputs())
+    settings = judge.settings_of(options, Inputs())
     with connect(endpoint) as session:
         tools = [_item(tool, f"tools/{tool['name']}") for tool in session.listing("tools")]
         listed = {entry["uri"]: _item(entry, f"{entry['uri']} (listing)") for entry in session.listing("resources")}

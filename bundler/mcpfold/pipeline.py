@@ -9,14 +9,14 @@ from pathlib import Path
 from mcpfold_lint import files
 from mcpfold_lint.findings import Report
 
-from . import reading
 from .bundle import Bundle
 from .errors import InputError
 from .fold.page import Job, PageFold, read_document
-from .fold.site import File, Site
-from .inputs import Inputs
 from .link.service import Service
 from .options import BuildOptions
+from .site import pages
+from .site.files import File, Site
+from .site.inputs import Inputs
 
 
 def _site(entry: Path, options: BuildOptions, inputs: Inputs, stack: ExitStack) -> tuple[Site, str]:
@@ -39,35 +39,35 @@ def _site(entry: Path, options: BuildOptions, inputs: Inputs, stack: ExitStack) 
 
 
 def _import_the_scanner(validates: bool) -> None:
-    for name in ("mcpfold.fold.finish", "tree_sitter_javascript", "mcpfold.checking", *["jsonschema"] * validates):
+    for name in ("mcpfold.fold.finish", "tree_sitter_javascript", "mcpfold.judge", *["jsonschema"] * validates):
         import_module(name)
 
 
 def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: bool) -> Bundle:
-    entry = reading.page_path(given, inputs)
-    data, metadata = inputs.read(entry), reading.metadata_of(options, entry, inputs)
+    entry = pages.page_path(given, inputs)
+    data, metadata = inputs.read(entry), pages.metadata_of(options, entry, inputs)
     defines = options.get("define", {})
     # Importing the scanner takes as long as linking a small app, so the two overlap.
     importer = threading.Thread(target=_import_the_scanner, args=(not metadata.is_plain,), daemon=True)
     with ExitStack() as stack:
         service = stack.enter_context(Service())
         site, url = _site(entry, options, inputs, stack)
-        document = reading.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
+        document = pages.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
         first_stage = PageFold(
             Job(site, service, defines, cache(importer.start)), document, url, options.get("include", ())
         )
 
         from mcpfold_lint import gate
 
-        from . import checking
+        from . import judge
         from .fold.finish import FoldedPage
 
-        settings, fold = checking.settings_of(options, inputs), FoldedPage(first_stage)
+        settings, fold = judge.settings_of(options, inputs), FoldedPage(first_stage)
         html, report = fold.render(), Report([])
         if options.get("check", True):
             fold.page.size = len(html)
             has_comments = any(map(gate.has_ignore_mark, inputs.contents.values()))
-            report, silenced = checking.judge(fold.page, metadata, settings, options.get("online", False), has_comments)
+            report, silenced = judge.judge(fold.page, metadata, settings, options.get("online", False), has_comments)
             # Minifying takes the comments out, so the page carries what they silenced.
             html = fold.render(silenced) if silenced else html
         meta = metadata.published()

@@ -8,9 +8,9 @@ from mcpfold_lint.errors import InputError
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.scan.document import Document
 
-from .errors import FOLD_THE_OUTPUT
+from ..errors import FOLD_THE_OUTPUT
+from ..options import CheckOptions, metadata_beside
 from .inputs import Inputs
-from .options import CheckOptions, metadata_beside
 
 _NOT_PAGES = (".js", ".mjs", ".ts", ".tsx", ".jsx", ".css", ".json", ".vue", ".svelte")
 

@@ -14,11 +14,11 @@ from mcpfold_lint.scan.js.tree import ScriptCache
 from mcpfold_lint.scan.page import Page, scan_page, scripts_of
 from mcpfold_lint.source import Source, unify_newlines
 
-from .inputs import Inputs
 from .link import compile
 from .link.service import Service
 from .options import CheckOptions
-from .reading import metadata_of, page_path, read_page, refuse_non_page
+from .site.inputs import Inputs
+from .site.pages import metadata_of, page_path, read_page, refuse_non_page
 
 
 def settings_of(options: CheckOptions, inputs: Inputs) -> Settings:

@@ -18,7 +18,7 @@ from mcpfold_lint.media_types import media_type
 from mcpfold_lint.scan.document import Element
 from mcpfold_lint.source import Source, Span, unify_newlines
 
-from ..inputs import Inputs, digest
+from .inputs import Inputs, digest
 
 if TYPE_CHECKING:
     from ..remote.vendor import Vendor

@@ -1,0 +1,1 @@
+"""Writes a folded page out."""

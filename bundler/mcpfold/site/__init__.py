@@ -1,0 +1,1 @@
+"""Files, their URLs, and a record of what was read."""
