@@ -9,19 +9,19 @@ from mcpfold_lint.findings import Report
 from . import cache
 from .bundle import Bundle
 from .errors import CheckFailed, InputError
-from .options import BuildOptions, CheckOptions, StrPath, metadata_beside, normalised
+from .options import BuildKeywords, CheckKeywords, Options, StrPath, from_keywords, metadata_beside
 from .site.inputs import Inputs
 
 
-def build(entry: StrPath, **options: Unpack[BuildOptions]) -> Bundle:
+def build(entry: StrPath, **options: Unpack[BuildKeywords]) -> Bundle:
     """Fold an HTML file, or a folder holding index.html. Raises `CheckFailed` if it would not work."""
-    bundle = fold(Path(entry), normalised(options, BuildOptions))
+    bundle = fold(Path(entry), from_keywords(options, BuildKeywords))
     if not bundle.report.ok:
         raise CheckFailed(bundle.report)
     return bundle
 
 
-def fold(entry: Path, options: BuildOptions, save_lock: bool = True) -> Bundle:
+def fold(entry: Path, options: Options, save_lock: bool = True) -> Bundle:
     """As `build`, but a page that fails its check is returned too."""
 
     def work(inputs: Inputs) -> Bundle:
@@ -32,23 +32,25 @@ def fold(entry: Path, options: BuildOptions, save_lock: bool = True) -> Bundle:
     return cache.cached("build", entry, options, work)
 
 
-def check(file: StrPath, **options: Unpack[CheckOptions]) -> Report:
+def check(file: StrPath, **options: Unpack[CheckKeywords]) -> Report:
     """Check a finished page. Without `meta`, `page.meta.json` beside `page.html` is used."""
-    settings = normalised(options, CheckOptions)
+    return check_page(Path(file), from_keywords(options, CheckKeywords))
 
+
+def check_page(file: Path, options: Options) -> Report:
     def work(inputs: Inputs) -> Bundle:
         from .judge import check_file
 
-        return Bundle(b"", {}, check_file(Path(file), settings, inputs))
+        return Bundle(b"", {}, check_file(file, options, inputs))
 
-    return cache.cached("check", Path(file), settings, work).report
+    return cache.cached("check", file, options, work).report
 
 
-def check_html(text: str, **options: Unpack[CheckOptions]) -> Report:
+def check_html(text: str, **options: Unpack[CheckKeywords]) -> Report:
     """Check a finished page that is held in a string."""
     from .judge import check_text
 
-    return check_text(text, "<html>", normalised(options, CheckOptions))
+    return check_text(text, "<html>", from_keywords(options, CheckKeywords))
 
 
 def load(file: StrPath) -> Bundle:

@@ -15,6 +15,7 @@ from mcpfold_lint.source import Place
 
 from .bundle import Bundle, EmbeddedFile
 from .errors import Error
+from .options import Options
 from .site.inputs import OBSERVERS, Inputs, digest
 from .version import __version__
 
@@ -123,10 +124,10 @@ def _restore(record: Any, data: bytes, redo: Callable[[], Bundle]) -> Bundle:
     return Bundle(data, record["meta"], report, embedded, tuple(record["sources"]))
 
 
-def cached(job: str, subject: Path, options: Mapping[str, Any], work: Callable[[Inputs], Bundle]) -> Bundle:
-    if not options.get("cache", True) or options.get("online") or options.get("vendor"):
+def cached(job: str, subject: Path, options: Options, work: Callable[[Inputs], Bundle]) -> Bundle:
+    if not options.cache or options.online or options.vendor:
         return work(Inputs())
-    path = _path(job, subject, options)
+    path = _path(job, subject, vars(options))
     entry = _read(path)
     if entry and all(OBSERVERS[how](name) == seen for how, name, seen in entry[0]["stamps"]):
         return _restore(*entry, cache(lambda: work(Inputs())))

@@ -11,7 +11,7 @@ from mcpfold_lint.errors import InputError, suggestion
 from mcpfold_lint.source import Source, Span
 
 from . import cache
-from .options import BuildOptions
+from .options import Options
 
 SCHEMA = Path(__file__).with_name("config.schema.json")
 _STRUCTURE = ("apps", "environments", "entry", "output")
@@ -20,7 +20,7 @@ _STRUCTURE = ("apps", "environments", "entry", "output")
 class App(NamedTuple):
     entry: Path
     output: Path | None
-    options: BuildOptions
+    options: Options
 
 
 def _locate(source: Source, path: Sequence[str | int]) -> Span:
@@ -78,7 +78,7 @@ class Config:
             merged |= layer | ({"define": merged.get("define", {}) | layer["define"]} if "define" in layer else {})
         return merged
 
-    def _options(self, merged: dict[str, Any]) -> BuildOptions:
+    def _options(self, merged: dict[str, Any]) -> Options:
         options = {key.replace("-", "_"): value for key, value in merged.items() if key not in _STRUCTURE}
         if self.folder:
             options["lock"] = self.folder / "mcpfold.lock"
@@ -89,9 +89,9 @@ class Config:
                 options["hosts"] = [
                     str(self.folder / name) if name.endswith(".json") else name for name in options["hosts"]
                 ]
-        return cast(BuildOptions, options)
+        return Options(**options)
 
-    def defaults(self, environment: str | None) -> BuildOptions:
+    def defaults(self, environment: str | None) -> Options:
         """The settings for a file that is named on the command line."""
         return self._options(self._merged({}, environment))
 

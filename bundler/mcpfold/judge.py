@@ -16,18 +16,16 @@ from mcpfold_lint.source import Source, unify_newlines
 
 from .link import compile
 from .link.service import Service
-from .options import CheckOptions
+from .options import Options
 from .site.inputs import Inputs
 from .site.pages import metadata_of, page_path, read_page, refuse_non_page
 
 
-def settings_of(options: CheckOptions, inputs: Inputs) -> Settings:
-    ignore = tuple(options.get("ignore", ()))
+def settings_of(options: Options, inputs: Inputs) -> Settings:
+    ignore = tuple(options.ignore)
     gate.validate_ignores(ignore)
-    hosts = host.select(options.get("hosts", ()), inputs.read)
-    return Settings(
-        hosts, options.get("strict", False), ignore, options.get("loopback", "warn"), options.get("max_size")
-    )
+    hosts = host.select(options.hosts, inputs.read)
+    return Settings(hosts, options.strict, ignore, options.loopback, options.max_size)
 
 
 def scan(document: Document) -> Page:
@@ -56,18 +54,18 @@ def judge(
     return gate.judge(page, metadata, settings, has_comments)
 
 
-def check_document(document: Document, metadata: Metadata, options: CheckOptions, inputs: Inputs) -> Report:
+def check_document(document: Document, metadata: Metadata, options: Options, inputs: Inputs) -> Report:
     settings = settings_of(options, inputs)
     has_comments = gate.has_ignore_mark(document.source.data)
-    return judge(scan(document), metadata, settings, options.get("online", False), has_comments)[0]
+    return judge(scan(document), metadata, settings, options.online, has_comments)[0]
 
 
-def check_file(given: Path, options: CheckOptions, inputs: Inputs) -> Report:
+def check_file(given: Path, options: Options, inputs: Inputs) -> Report:
     path = page_path(given, inputs)
     return check_document(read_page(path, inputs), metadata_of(options, path, inputs), options, inputs)
 
 
-def check_text(text: str, name: str, options: CheckOptions, metadata: Metadata | None = None) -> Report:
+def check_text(text: str, name: str, options: Options, metadata: Metadata | None = None) -> Report:
     inputs = Inputs()
     data = unify_newlines(text.removeprefix("\ufeff").encode(errors="replace"))
     inputs.count(len(data))
@@ -75,11 +73,11 @@ def check_text(text: str, name: str, options: CheckOptions, metadata: Metadata |
     return check_document(document, metadata or metadata_of(options, None, inputs), options, inputs)
 
 
-def smallest_metadata(given: Path, options: CheckOptions) -> tuple[dict[str, Any], Report]:
+def smallest_metadata(given: Path, options: Options) -> tuple[dict[str, Any], Report]:
     """What the page needs declared, and what is still wrong once it is."""
     inputs = Inputs()
     document = read_page(page_path(given, inputs), inputs)
-    page, settings, online = scan(document), settings_of(options, inputs), options.get("online", False)
+    page, settings, online = scan(document), settings_of(options, inputs), options.online
     permissions: dict[str, Any] = {use.detail: {} for use in page.uses if use.feature is Feature.PERMISSION}
     csp: dict[str, list[str]] = {}
     has_comments = gate.has_ignore_mark(document.source.data)

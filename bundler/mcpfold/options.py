@@ -2,16 +2,72 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, cast
+from typing import Any, Literal, TypedDict
 
 from mcpfold_lint.errors import InputError, suggestion
 
 StrPath = str | os.PathLike[str]
+JsonOrFile = Mapping[str, Any] | StrPath | None
+_LISTS = ("hosts", "ignore", "include", "vendor", "click", "headers")
+_CHOICES = {"loopback": ("allow", "warn", "deny"), "theme": ("light", "dark")}
 
 
-class CheckOptions(TypedDict, total=False):
-    meta: Mapping[str, Any] | StrPath | None
+@dataclass(frozen=True)
+class Options:
+    """Everything that steers one job. Each stage reads the fields that concern it."""
+
+    # Judging.
+    meta: JsonOrFile = None
+    hosts: Sequence[str] = ()
+    strict: bool = False
+    ignore: Sequence[str] = ()
+    loopback: Literal["allow", "warn", "deny"] = "warn"
+    max_size: int | None = None
+    online: bool = False
+    cache: bool = True
+
+    # Folding.
+    root: StrPath | None = None
+    base: str | None = None
+    """The address that the build output was made for. It means the root."""
+    include: Sequence[str] = ()
+    define: Mapping[str, object] = field(default_factory=dict)
+    vendor: bool | Sequence[str] = False
+    lock: StrPath | None = None
+    locked: bool = False
+    update_lock: bool = False
+    check: bool = True
+    verify: bool = False
+    """Always run the built page, and fail if `verify` would."""
+
+    # Running the page.
+    browser: bool | str = True
+    """False never starts one; a string names the program."""
+    tool_input: JsonOrFile = None
+    tool_result: JsonOrFile = None
+    click: Sequence[str] = ()
+    offline: bool = False
+    theme: Literal["light", "dark"] = "light"
+    width: int = 800
+    timeout: float = 20
+
+    # The MCP server that is checked, or that answers the page's calls.
+    server: Any = None
+    """Its URL, or a server object of a Python SDK."""
+    stdio: str | Sequence[str] | None = None
+    """The command that starts it."""
+    server_folder: StrPath | None = None
+    """Where the command runs, and where its source is sought. Default: the working folder."""
+    headers: Sequence[str] = ()
+    """Each as `Name: value`."""
+    tool: str | None = None
+    """The tool to call for the result that its view is given."""
+
+
+class CheckKeywords(TypedDict, total=False):
+    meta: JsonOrFile
     hosts: Sequence[str]
     strict: bool
     ignore: Sequence[str]
@@ -21,7 +77,7 @@ class CheckOptions(TypedDict, total=False):
     cache: bool
 
 
-class BuildOptions(CheckOptions, total=False):
+class BuildKeywords(CheckKeywords, total=False):
     root: StrPath | None
     include: Sequence[str]
     define: Mapping[str, object]
@@ -32,21 +88,23 @@ class BuildOptions(CheckOptions, total=False):
     check: bool
 
 
-Options = TypeVar("Options", bound=CheckOptions)
-
-
-def normalised(options: Options, allowed: type) -> Options:
+def from_keywords(keywords: Mapping[str, Any], allowed: type) -> Options:
     """Refuses a misspelt option, and takes a lone string where a list is expected."""
-    given = dict(options)
+    given = dict(keywords)
     for name, value in given.items():
         if name not in allowed.__annotations__:
             raise InputError(f"unknown option {name}", hint=suggestion(name, allowed.__annotations__))
-        if name in ("hosts", "ignore", "include", "vendor") and isinstance(value, str):
+        if name in _CHOICES and value not in _CHOICES[name]:
+            raise InputError(f"{name} cannot be {value}", hint=suggestion(str(value), _CHOICES[name]))
+        if name in _LISTS and isinstance(value, str):
             given[name] = [value]
-    if given.get("loopback", "warn") not in ("allow", "warn", "deny"):
-        raise InputError('loopback must be "allow", "warn" or "deny"')
-    return cast(Options, given)
+    return Options(**given)
 
 
 def metadata_beside(page: Path) -> Path:
     return page.parent / f"{page.stem}.meta.json"
+
+
+def result_beside(page: Path) -> Path:
+    """The sample tool result that a run of the page uses unless another is named."""
+    return page.parent / f"{page.stem}.result.json"

@@ -13,27 +13,25 @@ from .bundle import Bundle
 from .errors import InputError
 from .fold.page import Job, PageFold, read_document
 from .link.service import Service
-from .options import BuildOptions
+from .options import Options
 from .site import pages
 from .site.files import File, Site
 from .site.inputs import Inputs
 
 
-def _site(entry: Path, options: BuildOptions, inputs: Inputs, stack: ExitStack) -> tuple[Site, str]:
+def _site(entry: Path, options: Options, inputs: Inputs, stack: ExitStack) -> tuple[Site, str]:
     """The site, and the URL of the entry in it."""
     folder = inputs.target(entry.parent)[1]
-    kind, root = inputs.target(Path(options.get("root") or folder))
+    kind, root = inputs.target(Path(options.root or folder))
     if kind != "folder" or not folder.is_relative_to(root):
-        raise InputError(f"--root {options.get('root')} is not a folder that holds {files.label(entry)}")
+        raise InputError(f"--root {options.root} is not a folder that holds {files.label(entry)}")
     vendor = None
-    if origins := options.get("vendor"):
+    if origins := options.vendor:
         from .remote.vendor import Vendor
 
-        lock = Path(options.get("lock") or entry.with_name("mcpfold.lock"))
+        lock = Path(options.lock or entry.with_name("mcpfold.lock"))
         limited_to = () if origins is True else origins
-        vendor = stack.enter_context(
-            Vendor(lock, inputs, limited_to, options.get("locked", False), options.get("update_lock", False))
-        )
+        vendor = stack.enter_context(Vendor(lock, inputs, limited_to, options.locked, options.update_lock))
     site = Site(root, inputs, vendor)
     return site, site.url_of(folder / entry.name)
 
@@ -43,19 +41,17 @@ def _import_the_scanner(validates: bool) -> None:
         import_module(name)
 
 
-def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: bool) -> Bundle:
+def build_app(given: Path, options: Options, inputs: Inputs, save_lock: bool) -> Bundle:
     entry = pages.page_path(given, inputs)
     data, metadata = inputs.read(entry), pages.metadata_of(options, entry, inputs)
-    defines = options.get("define", {})
+    defines = options.define
     # Importing the scanner takes as long as linking a small app, so the two overlap.
     importer = threading.Thread(target=_import_the_scanner, args=(not metadata.is_plain,), daemon=True)
     with ExitStack() as stack:
         service = stack.enter_context(Service())
         site, url = _site(entry, options, inputs, stack)
         document = pages.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
-        first_stage = PageFold(
-            Job(site, service, defines, cache(importer.start)), document, url, options.get("include", ())
-        )
+        first_stage = PageFold(Job(site, service, defines, cache(importer.start)), document, url, options.include)
 
         from mcpfold_lint import gate
 
@@ -64,10 +60,10 @@ def build_app(given: Path, options: BuildOptions, inputs: Inputs, save_lock: boo
 
         settings, fold = judge.settings_of(options, inputs), FoldedPage(first_stage)
         html, report = fold.render(), Report([])
-        if options.get("check", True):
+        if options.check:
             fold.page.size = len(html)
             has_comments = any(map(gate.has_ignore_mark, inputs.contents.values()))
-            report, silenced = judge.judge(fold.page, metadata, settings, options.get("online", False), has_comments)
+            report, silenced = judge.judge(fold.page, metadata, settings, options.online, has_comments)
             # Minifying takes the comments out, so the page carries what they silenced.
             html = fold.render(silenced) if silenced else html
         meta = metadata.published()

@@ -105,9 +105,7 @@ class Preview:
         self.script = script
         self.port = port
         self.watched = Watched(app)
-        chosen = [
-            name if is_profile_path(name) else name.lower() for name in app.options.get("hosts", ()) if name != "all"
-        ]
+        chosen = [name if is_profile_path(name) else name.lower() for name in app.options.hosts if name != "all"]
         self.hosts = list(dict.fromkeys([*BUILT_IN, *chosen]))
         self.first_host = chosen[0] if chosen else "spec"
 

@@ -14,7 +14,7 @@ from mcpfold_lint.rules.behaviour import Event
 
 from .. import judge
 from ..errors import InputError, ToolError
-from ..options import CheckOptions
+from ..options import Options
 from ..site import pages
 from ..site.inputs import Inputs
 from .frame import Frame, asset, witness
@@ -207,7 +207,7 @@ class _Visit:
                 raise ToolError(f"the browser failed: {error.message.splitlines()[0]}") from None
 
 
-def verify_file(given: Path, options: CheckOptions, script: Script) -> tuple[Report, bytes]:
+def verify_file(given: Path, options: Options, script: Script) -> tuple[Report, bytes]:
     """The findings under each chosen host, and a picture of the view in the first."""
     inputs = Inputs()
     path = pages.page_path(given, inputs)

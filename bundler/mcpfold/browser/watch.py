@@ -3,6 +3,7 @@
 import os
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,9 +51,9 @@ class Watched:
             return self._builds[host]
 
     def _build(self, host: str) -> Built | Error:
-        inputs, options = Inputs(), self.app.options.copy()
-        if host != "spec" or options.get("hosts"):
-            options["hosts"] = [host]
+        inputs, options = Inputs(), self.app.options
+        if host != "spec" or options.hosts:
+            options = replace(options, hosts=[host])
         try:
             bundle = build_app(self.app.entry, options, inputs, save_lock=False)
             settings = judge.settings_of(options, inputs)

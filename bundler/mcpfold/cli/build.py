@@ -35,7 +35,7 @@ def _publish(app: App, bundle: Bundle, seconds: float, verbose: bool) -> None:
         sys.stdout.buffer.flush()
     for file in bundle.embedded if verbose else ():
         console.say(f"{console.size(file.size):>10}  {file.path}  ({file.reason})")
-    outcome = text.summary(bundle.report, verbose) if app.options.get("check") else "not checked"
+    outcome = text.summary(bundle.report, verbose) if app.options.check else "not checked"
     name = files.label(app.output or app.entry)
     console.say(f"built {name}: {console.size(len(bundle.data))} in {seconds:.2f} s, {outcome}")
 

@@ -11,20 +11,20 @@ from mcpfold_lint.findings import Report
 
 from .. import api
 from ..errors import InputError
-from ..options import CheckOptions, metadata_beside
+from ..options import Options, metadata_beside
 from . import console, shared
 from .parsing import Command, Flags, Option
 
 _MOST_FIX_ROUNDS = 5
 
 
-def _fixed(run: Callable[[], Report], page: Path, options: CheckOptions) -> Report:
+def _fixed(run: Callable[[], Report], page: Path, options: Options) -> Report:
     """Declaring a base, or a hop, can bring more origins to light, so this repeats."""
     from mcpfold_lint.gate import additions
 
     from ..fix import add_origins
 
-    meta, report = options.get("meta"), run()
+    meta, report = options.meta, run()
     for _ in range(_MOST_FIX_ROUNDS):
         if not (needed := additions(report.findings)):
             break
@@ -57,13 +57,13 @@ def check(names: list[str], flags: Flags) -> int:
         page, options = subject
 
         def run() -> Report:
-            return api.check(page, **options) if files else api.fold(page, options, save_lock=False).report
+            return api.check_page(page, options) if files else api.fold(page, options, save_lock=False).report
 
         return _fixed(run, page, options) if fix else run()
 
     if files and flags["apps"]:
         raise InputError("name files or an --app, not both")
-    for_files = shared.for_checking(flags) if files else {}
+    for_files = shared.for_checking(flags) if files else Options()
     subjects = [(file, for_files) for file in files] or [
         (app.entry, app.options) for app in shared.chosen_apps([], flags)
     ]

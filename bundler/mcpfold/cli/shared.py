@@ -4,13 +4,13 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from mcpfold_lint.formats import FORMATS
 
 from ..config import App, Config
 from ..errors import InputError
-from ..options import BuildOptions, CheckOptions
+from ..options import BuildKeywords, Options
 from .parsing import Flags, Option, number, one_of, path_option
 
 Item = TypeVar("Item")
@@ -61,14 +61,14 @@ SERVER = (
 )
 
 
-def combined(configured: BuildOptions, flags: Flags) -> BuildOptions:
+def combined(configured: Options, flags: Flags) -> Options:
     """Flags outrank the config. Ignores, includes and defines add to it."""
-    options: dict[str, Any] = dict(configured)
+    options: dict[str, Any] = dict(vars(configured))
     added = ("ignore", "include", "define")
     options |= {
         name: value
         for name, value in flags.items()
-        if value and name in BuildOptions.__annotations__ and name not in added
+        if value and name in BuildKeywords.__annotations__ and name not in added
     }
     for name in ("ignore", "include"):
         options[name] = [*options.get(name, ()), *flags.get(name, ())]
@@ -77,12 +77,12 @@ def combined(configured: BuildOptions, flags: Flags) -> BuildOptions:
         options["vendor"] = flags["vendor_origin"]
     if flags.get("locked") or flags.get("update_lock"):
         options["vendor"] = options.get("vendor") or True
-    return cast(BuildOptions, options | {"cache": not flags.get("no_cache"), "check": not flags.get("no_check")})
+    options |= {"cache": not flags.get("no_cache"), "check": not flags.get("no_check")}
+    return Options(**options)
 
 
-def for_checking(flags: Flags) -> CheckOptions:
-    options = combined(Config.find().defaults(flags["env"]), flags)
-    return cast(CheckOptions, {name: value for name, value in options.items() if name in CheckOptions.__annotations__})
+def for_checking(flags: Flags) -> Options:
+    return combined(Config.find().defaults(flags["env"]), flags)
 
 
 def chosen_apps(operands: list[str], flags: Flags) -> list[App]:

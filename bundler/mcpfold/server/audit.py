@@ -13,7 +13,7 @@ from mcpfold_lint.source import Source
 
 from .. import judge
 from ..errors import RemoteError
-from ..options import CheckOptions
+from ..options import Options
 from ..site.inputs import Inputs
 from .connection import Endpoint, Refusal, connect
 
@@ -23,7 +23,7 @@ def _item(value: dict[str, Any], label: str) -> Item:
     return Item(value, Source(label, json.dumps(shown, indent=2).encode()))
 
 
-def _page_report(uri: str, server: Server, options: CheckOptions) -> Report:
+def _page_report(uri: str, server: Server, options: Options) -> Report:
     item, listed = server.contents[uri], server.listed.get(uri)
     try:
         text = (
@@ -38,7 +38,7 @@ def _page_report(uri: str, server: Server, options: CheckOptions) -> Report:
     return judge.check_text(text, uri, options, Metadata(holder.source))
 
 
-def audit(endpoint: Endpoint, options: CheckOptions) -> tuple[Report, int]:
+def audit(endpoint: Endpoint, options: Options) -> tuple[Report, int]:
     """The findings, and the number of UI resources."""
     settings = judge.settings_of(options, Inputs())
     with connect(endpoint) as session:

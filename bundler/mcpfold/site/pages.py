@@ -9,14 +9,14 @@ from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.scan.document import Document
 
 from ..errors import FOLD_THE_OUTPUT
-from ..options import CheckOptions, metadata_beside
+from ..options import Options, metadata_beside
 from .inputs import Inputs
 
 _NOT_PAGES = (".js", ".mjs", ".ts", ".tsx", ".jsx", ".css", ".json", ".vue", ".svelte")
 
 
-def metadata_of(options: CheckOptions, page: Path | None, inputs: Inputs) -> Metadata:
-    meta = options.get("meta")
+def metadata_of(options: Options, page: Path | None, inputs: Inputs) -> Metadata:
+    meta = options.meta
     if isinstance(meta, Mapping):
         return Metadata.of(meta)
     if meta is None and (page is None or not inputs.target(metadata_beside(page))[0]):
