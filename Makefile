@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint snapshots benchmark
+.PHONY: demo test test-large lint snapshots benchmark
 
 demo: .venv/installed
 	$(BIN)/mcpfold build fixtures/dashboard -o dist/app.html --verbose
@@ -10,7 +10,10 @@ demo: .venv/installed
 	$(BIN)/mcpfold build fixtures/dice --meta fixtures/dice/undeclared.meta.json -o dist/dice.html; test $$? -eq 1
 
 test: .venv/dev tests/node_modules/.published/done
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m "not large"
+
+test-large: .venv/dev tests/node_modules/.published/done
+	$(BIN)/pytest -n auto -m large
 
 lint: .venv/dev
 	$(BIN)/ruff check .

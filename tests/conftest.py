@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from support import FIXTURES, Project, needs
@@ -34,22 +35,18 @@ def project(tmp_path):
 
 @pytest.fixture(scope="session")
 def chromium_path():
-    from mcpfold import ToolError
-    from mcpfold.browser.verify import find_browser
-
-    try:
-        return find_browser(os.environ.get("MCPFOLD_BROWSER"))
-    except ToolError:
-        needs("Chromium or Chrome on PATH")
+    programs = (os.environ.get("MCPFOLD_BROWSER", ""), "chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, programs)), None) or needs("Chromium or Chrome on PATH")
 
 
 @pytest.fixture(scope="module")
 def browser(chromium_path):
+    """Playwright judges the pages, so that the judge shares no code with mcpfold's own driver."""
     from playwright.sync_api import sync_playwright
 
-    from mcpfold.browser.verify import browser_flags
-
-    flags = [flag.replace("~NOTFOUND", "~NOTFOUND, EXCLUDE 127.0.0.1") for flag in browser_flags(offline=True)]
+    quiet = ("background-networking", "component-update", "quic", "sync")
+    flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost", "--no-proxy-server"]
+    flags += [f"--disable-{feature}" for feature in quiet]
     with sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium_path, args=flags)
 
@@ -66,6 +63,24 @@ def packages():
     if not folder.is_dir():
         needs("the npm packages of tests/package.json, which `make test` installs")
     return folder
+
+
+@pytest.fixture(scope="session")
+def npm():
+    """Installs tests/packages/NAME/package.json on first use, and gives its node_modules folder."""
+
+    def installed(name, *flags):
+        folder = Path(__file__).with_name("packages") / name
+        wanted, done = (folder / "package.json").read_bytes(), folder / "node_modules/.installed"
+        done.parent.mkdir(exist_ok=True)
+        with FileLock(done.with_name(".lock")):
+            if not done.exists() or done.read_bytes() != wanted:
+                install = [shutil.which("npm"), "install", "--no-package-lock", "--no-audit", "--no-fund", "--silent"]
+                subprocess.run([*install, *(flags or ["--ignore-scripts"])], cwd=folder, check=True)
+                done.write_bytes(wanted)
+        return done.parent
+
+    return installed
 
 
 @pytest.fixture
