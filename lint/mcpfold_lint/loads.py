@@ -87,6 +87,14 @@ class Feature(StrEnum):
     BARE_IMPORT = "bare import"
     UNREACHABLE = "unreachable"
     FRAGMENT_LINK = "fragment link"
+    VIEW_EXIT = "view exit"
+    """A link to another page of the site, or a script's navigation. The detail is the URL, or empty for a reload."""
+    HANDSHAKE = "handshake"
+    """A script that could send `ui/initialize`. It has a doubt if the script could not be read."""
+    OPENAI_GLOBAL = "window.openai"
+    """A use of `window.openai`. It has a doubt if the code copes with its absence."""
+    TOOL_CALL = "tool call"
+    """A call of a server's tool. The detail is the tool's name, which the code spells out."""
 
 
 class Use(NamedTuple):
