@@ -1,32 +1,18 @@
-"""What a check reports."""
+"""What a check reports. These are plain values: they can be compared, pickled and stored as JSON."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import InitVar, dataclass, field
 from enum import StrEnum
-from functools import cached_property
-from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .source import Place
 
 
 class Locator:
-    """A position that is worked out on first use, since that can take a source map."""
+    """Only until the cache stores reports with `as_record`."""
 
-    def __init__(self, find: Callable[[], Place]) -> None:
-        self._find = find
-
-    @cached_property
-    def place(self) -> Place:
-        return self._find()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Locator) and self.place == other.place
-
-    def __hash__(self) -> int:
-        return hash(self.place)
-
-    def __repr__(self) -> str:
-        return str(self.place)
+    def __init__(self, find: Any) -> None:
+        self.place = find
 
 
 class Severity(StrEnum):
@@ -47,12 +33,13 @@ class Addition(NamedTuple):
     origin: str
 
 
-class Finding(NamedTuple):
+@dataclass(frozen=True)
+class Finding:
     rule: str
     severity: Severity
     message: str
     fix: str
-    locators: tuple[Locator, ...]
+    places: tuple[Place, ...]
     """Its own position, then those of its first repeats."""
     why: str = ""
     policy: str = ""
@@ -63,10 +50,19 @@ class Finding(NamedTuple):
     addition: Addition | None = None
     repeats: int = 0
     """How many more places have the same problem."""
+    package: str | None = None
+    """The dependency whose code it is in, when that is known."""
+    locators: InitVar[Any] = ()
+
+    def __post_init__(self, locators: Any) -> None:
+        object.__setattr__(self, "places", tuple(Place(*place) for place in self.places))
+
+    def _asdict(self) -> dict[str, Any]:
+        return dict(vars(self))
 
     @property
     def place(self) -> Place:
-        return self.locators[0].place
+        return self.places[0]
 
     @property
     def path(self) -> str:
@@ -80,6 +76,21 @@ class Finding(NamedTuple):
     def column(self) -> int:
         return self.place.column
 
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Finding":
+        typed = {
+            "severity": Severity(record["severity"]),
+            "places": tuple(Place(*place) for place in record["places"]),
+            "hosts": tuple(record["hosts"]),
+            "addition": record["addition"] and Addition(*record["addition"]),
+        }
+        return cls(**(record | typed))
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Worst first, then by place, so that the order does not depend on how they were found."""
+    return sorted(findings, key=lambda f: (f.severity.rank, f.path, f.line, f.column, f.rule, f.message, f.hosts))
+
 
 class Remedy(NamedTuple):
     """The complete `ui.csp` that would answer a page's undeclared origins, and where it belongs."""
@@ -88,20 +99,30 @@ class Remedy(NamedTuple):
     csp: dict[str, list[str]]
 
 
-class Report(SimpleNamespace):
-    """Findings, worst first."""
+@dataclass(frozen=True, repr=False)
+class Report:
+    """Findings, worst first. A report is true when the page passes."""
 
-    def __init__(self, findings: Iterable[Finding] = (), strict: bool = False, remedies: Iterable[Remedy] = ()) -> None:
-        self.findings = list(findings)
-        self.strict = strict
-        self.remedies = tuple(remedies)
+    findings: list[Finding] = field(default_factory=list)
+    strict: bool = False
+    remedies: tuple[Remedy, ...] = ()
 
     @classmethod
     def combine(cls, reports: Iterable["Report"]) -> "Report":
         parts = list(reports)
-        findings = sorted((f for part in parts for f in part.findings), key=lambda f: f.severity.rank)
+        findings = in_order(finding for part in parts for finding in part.findings)
         remedies = tuple(remedy for part in parts for remedy in part.remedies)
         return cls(findings, any(part.strict and part.warnings for part in parts), remedies)
+
+    def as_record(self) -> dict[str, Any]:
+        """Everything in the report, in a form that `json.dumps` takes and `from_record` reads back."""
+        findings = [dict(vars(finding)) for finding in self.findings]
+        return {"findings": findings, "strict": self.strict, "remedies": self.remedies}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Report":
+        findings = list(map(Finding.from_record, record["findings"]))
+        return cls(findings, record["strict"], tuple(Remedy(*remedy) for remedy in record["remedies"]))
 
     def _of(self, severity: Severity) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity is severity]
@@ -121,6 +142,14 @@ class Report(SimpleNamespace):
     @property
     def ok(self) -> bool:
         return not self.errors and not (self.strict and self.warnings)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        """A failed `assert` shows this, so it lists what is wrong."""
+        listed = [f"{f.place}: {f.severity}[{f.rule}]: {f.message}" for f in self.errors + self.warnings]
+        return f"<Report that {'passes' if self.ok else 'fails'}{''.join('; ' + line for line in listed)}>"
 
     def __str__(self) -> str:
         from .formats import text

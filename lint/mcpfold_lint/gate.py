@@ -6,7 +6,7 @@ from typing import Any
 
 from . import urls
 from .errors import InputError
-from .findings import Addition, Finding, Locator, Remedy, Report, Severity
+from .findings import Addition, Finding, Remedy, Report, Severity, in_order
 from .policy.csp import parse_expression
 from .policy.metadata import Metadata
 from .rules import RULES, Rule, named
@@ -85,7 +85,7 @@ def _finding(group: list[Raised], settings: Settings) -> Finding:
         _severity(rule, problem),
         displayable(message),
         "\n".join(map(displayable, problem.fix.split("\n"))),
-        tuple(Locator(span.place) for span in spans[: 1 + _REPEATS_SHOWN]),
+        tuple(span.place() for span in spans[: 1 + _REPEATS_SHOWN]),
         displayable(why.removeprefix("but ")),
         displayable(problem.policy),
         problem.hosts or tuple(host.name for host in settings.chosen),
@@ -102,7 +102,7 @@ def report(raised: Iterable[Raised], settings: Settings, metadata: Metadata | No
         if not _is_ignored(rule, problem, settings.ignore):
             key = (problem.message, problem.span) if problem.group is None else problem.group
             groups.setdefault((rule.name, key), []).append((rule, problem))
-    findings = sorted((_finding(group, settings) for group in groups.values()), key=lambda f: f.severity.rank)
+    findings = in_order(_finding(group, settings) for group in groups.values())
     needed = additions(findings)
     remedies = (Remedy(metadata.source.path, metadata.with_additions(needed)),) if metadata and needed else ()
     return Report(findings, settings.strict, remedies)

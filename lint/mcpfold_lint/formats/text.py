@@ -43,8 +43,7 @@ def diagnostic(
 def _repeats(finding: Finding) -> str:
     if not finding.repeats:
         return ""
-    places = [locator.place for locator in finding.locators[1:]]
-    shown = [displayable(str(place).removeprefix(f"{finding.path}:")) for place in places]
+    shown = [displayable(str(place).removeprefix(f"{finding.path}:")) for place in finding.places[1:]]
     return f"{finding.repeats} more like it, at {', '.join(shown)}{', ...' * (finding.repeats > len(shown))}"
 
 
