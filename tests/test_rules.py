@@ -1,31 +1,21 @@
-"""Each rule has a failing case, a near miss, and a snapshot of its message. `make snapshots` refreshes them."""
-
-import json
-import os
-from pathlib import Path
+"""Each rule on pages and metadata has a failing case, a near miss, and a snapshot of its message."""
 
 import pytest
 
-from mcpfold import Report
 from mcpfold_lint import gate
-from mcpfold_lint.formats import text
 from mcpfold_lint.loads import Feature, Use
-from mcpfold_lint.policy.host import built_in
 from mcpfold_lint.policy.metadata import Metadata
-from mcpfold_lint.protocol import MIME_TYPE
 from mcpfold_lint.rules import RULES
-from mcpfold_lint.rules.behaviour import Event, Run
 from mcpfold_lint.rules.context import Settings
-from mcpfold_lint.rules.wiring import Item, Server
 from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.page import scan_page
 from mcpfold_lint.source import Source
+from rule_cases import assert_current, assert_rule, rules_of
 from support import ROOT, check, page, script
 
 A = "https://a.example"
 FETCH, IMAGE, FRAME = script(f"fetch('{A}/x')"), page(f'<img src="{A}/x.png">'), page(f'<iframe src="{A}/"></iframe>')
 FONTS = page('<link rel="stylesheet" href="https://fonts.googleapis.com/css">')
-URI = "ui://demo/app.html"
 SPOT = Source("app.html", b"<p>page</p>").span(0, 3)
 
 
@@ -37,28 +27,12 @@ def with_meta(meta, html=IMAGE, **options):
     return check(html, meta=meta, **options)
 
 
-def served(tool=None, content=None, listing=None, unreadable=None):
-    def item(value):
-        return Item(value, Source("server", json.dumps(value, indent=2).encode()))
-
-    tools = [item({"name": "show", "_meta": {"ui": {"resourceUri": URI, **(tool or {})}}})]
-    contents = {URI: item({"uri": URI, "mimeType": MIME_TYPE, **(content or {})})}
-    server = Server(tools, {URI: item({"uri": URI, **(listing or {})})}, contents, unreadable or {}, Settings())
-    return gate.report(gate.problems(server, "server"), Settings())
-
-
-def ran(*events):
-    return gate.report(gate.problems(Run(list(events), Metadata.of({}), built_in("spec")), "browser"), Settings())
-
-
 def online(*uses):
     scanned = scan_page(Document(SPOT.source))
     scanned.uses += uses
     return gate.judge(scanned, Metadata.of({}), Settings(), has_comments=False)[0]
 
 
-OTHER_EVENT = Event("error", "TypeError: x is not a function", SPOT)
-UI = {"_meta": {"ui": {"csp": resources(A)}}}
 # The failing case, then the near miss.
 CASES = {
     "undeclared-origin": lambda: (check(FETCH, {"connectDomains": ["https://b.example"], **resources(A)}), check(FETCH, {"connectDomains": [A]})),
@@ -91,34 +65,12 @@ CASES = {
     "unguarded-storage": lambda: (check(script("localStorage.getItem('a')")), check(script("try { localStorage.getItem('a') } catch {}"))),
     "own-policy": lambda: tuple(check(page("<script>1</script>", f'<meta http-equiv="{name}" content="script-src \'self\'">')) for name in ("Content-Security-Policy", "X-Other")),
     "page-size": lambda: (check(IMAGE, max_size=50), check(IMAGE, max_size=5000)),
-    "missing-resource": lambda: (served({"resourceUri": URI + "/"}, unreadable={URI + "/": "Unknown resource"}), served()),
-    "resource-scheme": lambda: (served({"resourceUri": "https://a.example/app.html"}), served()),
-    "resource-mime-type": lambda: (served(content={"mimeType": "text/html"}), served()),
-    "metadata-on-tool": lambda: (served({"csp": resources(A)}), served(content=UI)),
-    "metadata-on-listing": lambda: (served(listing=UI), served(listing=UI, content=UI)),
-    "tool-visibility": lambda: (served({"visibility": "app"}), served({"visibility": ["app"]})),
-    "policy-violation": lambda: (ran(Event("violation", A, SPOT, "img-src", f"{A}/x.png")), ran(OTHER_EVENT)),
-    "failed-load": lambda: (ran(Event("failed-load", f"{A}/x.png", SPOT, "img-src", "HTTP 404")), ran(OTHER_EVENT)),
-    "uncaught-error": lambda: (ran(OTHER_EVENT), ran(Event("blank", "", SPOT))),
-    "blank-view": lambda: (ran(Event("blank", "fed", SPOT)), ran(OTHER_EVENT)),
-    "no-handshake": lambda: (ran(Event("no-handshake", "needed", SPOT, reason="it sent no ui/initialize")), ran(OTHER_EVENT)),
-    "page-hangs": lambda: (ran(Event("hang", "20 s", SPOT)), ran(OTHER_EVENT)),
 }  # fmt: skip
 
 
-def assert_current(path, content):
-    if os.environ.get("MCPFOLD_REFRESH_SNAPSHOTS"):
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(content, "utf-8")
-    assert path.read_text("utf-8") == content
-
-
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", rules_of("page", "metadata"))
 def test_rule(name):
-    failing, near_miss = ([finding for finding in report.findings if finding.rule == name] for report in CASES[name]())
-    assert failing
-    assert near_miss == []
-    assert_current(Path(__file__).with_name("snapshots") / f"{name}.txt", text.render(Report(failing), verbose=True))
+    assert_rule(name, *CASES[name]())
 
 
 def test_the_rule_reference_is_the_rules_own_text():
