@@ -2,3 +2,5 @@
 
 MIME_TYPE = "text/html;profile=mcp-app"
 EXTENSION = "io.modelcontextprotocol/ui"
+OPENAI_MIME_TYPE = "text/html+skybridge"
+"""The type that OpenAI's Apps SDK used before the specification."""
