@@ -1,15 +1,15 @@
 """Writes files so that a failure leaves the earlier ones whole."""
 
-import json
 import os
 import signal
 import stat
 import sys
+import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from mcpfold_lint import files
 
@@ -25,36 +25,6 @@ def refuse_to_overwrite(outputs: Iterable[Path], inputs: Iterable[str]) -> None:
                 raise OutputError(
                     f"writing {files.label(clash)} would overwrite an input", hint="Choose another name with -o."
                 )
-
-
-def refuse_to_lose_declarations(path: Path, meta: Mapping[str, Any]) -> None:
-    """Metadata that `build` wrote always has the ChatGPT key. Origins in any other were written by hand."""
-    with suppress(OSError, ValueError, RecursionError):
-        text = files.decode("", path.read_bytes()).data if path.is_file() else b"{}"
-        if b"Domains" in text and b"openai/widgetCSP" not in text and json.loads(text) != {"ui": meta["ui"]}:
-            hint = "Move it beside the entry, or pass it with --meta and choose another name with -o."
-            raise OutputError(f"{files.label(path)} was not written by mcpfold, and would be overwritten", hint=hint)
-
-
-@contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
-    """One writer at a time in a folder, with no lock file left in it."""
-    if sys.platform == "win32":
-        import msvcrt
-        import tempfile
-
-        with open(Path(tempfile.gettempdir(), "mcpfold.lock"), "ab") as lock:
-            msvcrt.locking(lock.fileno(), msvcrt.LK_LOCK, 1)
-            yield
-    else:
-        import fcntl
-
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(descriptor)
 
 
 @contextmanager
@@ -74,6 +44,7 @@ def _uninterrupted() -> Iterator[None]:
 
 def _stage(path: Path, data: bytes, cleanup: ExitStack) -> Path:
     temporary = path.with_name(f".mcpfold-{os.urandom(6).hex()}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
     cleanup.callback(temporary.unlink, missing_ok=True)
     temporary.write_bytes(data)
     if path.exists():
@@ -87,31 +58,56 @@ def _holds(path: Path, data: bytes) -> bool:
     return path.exists() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
+@contextmanager
+def _naming_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {files.label(path)}: {error.strerror}") from None
+
+
+def _changed(contents: Mapping[Path, bytes]) -> dict[Path, bytes]:
+    changed = {}
+    for path, data in contents.items():
+        with _naming_failures(path):
+            if not _holds(path, data):
+                changed[path] = data
+    return changed
+
+
 def replace(contents: Mapping[Path, bytes]) -> None:
-    """The caller holds the folder's lock. All but the last file should be small, since they are backed up."""
-    changed = {path: data for path, data in contents.items() if not _holds(path, data)}
+    """Replaces all the files or none. The caller holds the lock that `writing` takes."""
+    changed, staged, backups = _changed(contents), {}, {}
     with ExitStack() as cleanup:
-        staged = {path: _stage(path, data, cleanup) for path, data in changed.items()}
-        backups = {path: _stage(path, path.read_bytes(), cleanup) for path in list(changed)[:-1] if path.exists()}
+        for number, (path, data) in enumerate(changed.items(), 1):
+            with _naming_failures(path):
+                staged[path] = _stage(path, data, cleanup)
+                # Nothing can fail after the last file is in place, so it needs no backup.
+                if number < len(changed) and path.exists():
+                    backups[path] = _stage(path, path.read_bytes(), cleanup)
         with _uninterrupted(), ExitStack() as undo:
             for path, temporary in staged.items():
-                os.replace(temporary, path)
-                undo.callback(backups[path].replace, path) if path in backups else undo.callback(path.unlink)
+                with _naming_failures(path):
+                    os.replace(temporary, path)
+                undo.callback(partial(backups[path].replace, path) if path in backups else path.unlink)
             undo.pop_all()
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Locks the folder of a file, and turns a failure into a clear error."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with exclusive(path.parent):
-            yield
-    except OSError as error:
-        raise OutputError(f"cannot write {files.label(path)}: {error.strerror}") from None
+    """Lets one of the user's processes write at a time, and turns a failure into a clear error about `path`."""
+    # A run that changes no file never gets here, and so is spared the import.
+    import filelock
+
+    # Windows has no user ids, and a temporary folder for each user.
+    user = os.getuid() if sys.platform != "win32" else 0
+    with _naming_failures(path), filelock.FileLock(Path(tempfile.gettempdir(), f"mcpfold-{user}.lock")):
+        yield
 
 
 def write(contents: Mapping[Path, bytes]) -> None:
+    """Writes all the files or none. One that already has its content is left untouched."""
     real = {Path(os.path.realpath(path)): data for path, data in contents.items()}
-    with writing(list(real)[-1]):
-        replace(real)
+    if changed := _changed(real):
+        with writing(next(iter(changed))):
+            replace(real)
