@@ -35,7 +35,7 @@ SAVED = {
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: b"\xfe\xff" + text.encode("utf-16-be"),
 }
-EARLIER = {"out/app.html": "earlier page", "out/app.meta.json": "earlier metadata"}
+EARLIER = {"out/app.html": "earlier page", "out/app.meta.json": "{}"}
 BUILD = ("build", "index.html", "-o", "out/app.html")
 
 

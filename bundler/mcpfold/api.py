@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Unpack
 
-from mcpfold_lint import files, json_text
+from mcpfold_lint import files
 from mcpfold_lint.findings import Report
 
-from . import cache
+from . import cache, metadata_file
 from .bundle import Bundle
-from .errors import CheckFailed, InputError
+from .errors import CheckFailed
 from .options import BuildKeywords, CheckKeywords, Options, StrPath, from_keywords, metadata_beside
 from .site.inputs import Inputs
 
@@ -55,10 +55,6 @@ def check_html(text: str, **options: Unpack[CheckKeywords]) -> Report:
 
 def load(file: StrPath) -> Bundle:
     """Read the two files that `build` wrote. It does not check them again, so its report is empty."""
-    page, beside = Path(file), metadata_beside(Path(file))
-    data = files.read(page)
-    source = files.decode(files.label(beside), files.read(beside))
-    meta = json_text.parse(source)
-    if not isinstance(meta, dict) or not isinstance(meta.get("ui"), dict):
-        raise InputError("this is not metadata that mcpfold build wrote", source.span(0, 1))
-    return Bundle(files.decode(files.label(page), data).data, meta, Report([]))
+    path = Path(file)
+    page = files.decode(files.label(path), files.read(path))
+    return Bundle(page.data, metadata_file.read(metadata_beside(path), page), Report([]))

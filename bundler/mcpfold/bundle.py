@@ -1,7 +1,8 @@
 """A folded page, with the metadata to publish beside it."""
 
 import copy
-import json
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +10,8 @@ from mcpfold_lint.errors import InputError
 from mcpfold_lint.findings import Report
 from mcpfold_lint.protocol import MIME_TYPE
 
-from . import output
+from . import metadata_file, output
+from .errors import OutputError
 from .options import StrPath, metadata_beside
 
 
@@ -39,11 +41,7 @@ class Bundle(NamedTuple):
 
     def write(self, path: StrPath) -> None:
         """Write the page, and its `.meta.json` beside it: both, or neither."""
-        page = Path(path)
-        meta = (json.dumps(self.meta, indent=2) + "\n").encode()
-        output.refuse_to_overwrite([page, metadata_beside(page)], self.sources)
-        output.refuse_to_lose_declarations(metadata_beside(page), self.meta)
-        output.write({metadata_beside(page): meta, page: self.data})
+        write_together([(Path(path), self)])
 
     def contents(self, uri: str) -> dict[str, Any]:
         """The content item to return from `resources/read`."""
@@ -61,3 +59,17 @@ class Bundle(NamedTuple):
         server.resource(uri, name=name or uri.removeprefix("ui://"), mime_type=MIME_TYPE, meta=item["_meta"])(
             lambda: item["text"]
         )
+
+
+def write_together(bundles: Sequence[tuple[Path, Bundle]], protected: Iterable[Path] = ()) -> None:
+    """Writes every page and its metadata, or none. None may replace an input of any of them, or a protected file."""
+    contents: dict[Path, bytes] = {}
+    for page, bundle in bundles:
+        contents |= {metadata_beside(page): metadata_file.stamped(bundle.meta, bundle.data), page: bundle.data}
+    if len({os.path.realpath(path) for path in contents}) < 2 * len(bundles):
+        raise OutputError("each app needs an output of its own, and so does its .meta.json")
+    inputs = {source for _, bundle in bundles for source in bundle.sources}
+    output.refuse_to_overwrite(contents, inputs.union(map(str, protected)))
+    for page, bundle in bundles:
+        metadata_file.refuse_to_lose(metadata_beside(page), bundle.meta)
+    output.write(contents)
