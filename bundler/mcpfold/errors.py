@@ -19,6 +19,17 @@ class ToolError(Error):
     """A program that mcpfold runs is missing, or stopped."""
 
 
+class OwnBuildFailed(ToolError):
+    """The command that `run` names failed. `output` is the end of what it printed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
+    def __str__(self) -> str:
+        return f"{self.message}\n\n{self.output}".rstrip()
+
+
 class CheckFailed(Error):
     """The folded page would not work in the host. `report` says why."""
 
@@ -28,3 +39,6 @@ class CheckFailed(Error):
 
     def __str__(self) -> str:
         return f"{self.message}\n\n{self.report}"
+
+    def __reduce__(self) -> tuple[type, tuple[Report]]:
+        return type(self), (self.report,)
