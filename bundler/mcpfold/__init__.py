@@ -1,10 +1,8 @@
 """Folds a web app into one HTML file for an MCP App, and checks it against the host's policy."""
 
-from mcpfold_lint.findings import Finding, Report, Severity
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from .api import build, check, check_html, load
-from .bundle import Bundle, EmbeddedFile
-from .errors import CheckFailed, Error, InputError, LimitError, OutputError, RemoteError, ToolError
 from .version import __version__
 
 __all__ = [
@@ -26,3 +24,22 @@ __all__ = [
     "check_html",
     "load",
 ]
+_HOMES = ("mcpfold_lint.findings", "mcpfold.errors", "mcpfold.bundle", "mcpfold.api")
+
+if TYPE_CHECKING:
+    from mcpfold_lint.findings import Finding, Report, Severity
+
+    from .api import build, check, check_html, load
+    from .bundle import Bundle, EmbeddedFile
+    from .errors import CheckFailed, Error, InputError, LimitError, OutputError, RemoteError, ToolError
+else:
+
+    def __getattr__(name: str) -> object:
+        """The API loads on first use, so that the command can take charge of Ctrl-C before any slow import."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        homes = (import_module(home) for home in _HOMES)
+        return next(getattr(home, name) for home in homes if hasattr(home, name))
+
+    def __dir__() -> list[str]:
+        return __all__
