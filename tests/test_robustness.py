@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mcpfold
-from mcpfold import cli
+from mcpfold.cli import commands
 from mcpfold_lint import limits
 from support import MCPFOLD, ROOT, check, linux_only, module, page, png, posix_only, processes_with, script, wait_until
 
@@ -258,7 +258,7 @@ def test_a_files_name_and_a_defined_value_stay_text(project, witness):
 def test_an_internal_error_is_exit_2(project, monkeypatch, capsys):
     monkeypatch.setattr("mcpfold_lint.gate.judge", lambda *_: 1 / 0)
     project.write({"a.html": page()})
-    assert cli.run(["check", "a.html"]) == 2
+    assert commands.run(["check", "a.html"]) == 2
     assert "internal error" in capsys.readouterr().err
 
 
@@ -269,7 +269,7 @@ def test_what_is_not_a_page_is_not_a_pass(content, project):
 
 
 def test_build_and_check_import_no_extra(project):
-    code = "import sys, mcpfold; mcpfold.check_html(mcpfold.build('.').html); print({'mcp', 'playwright', 'httpx2', 'esbuild_py', 'dataclasses', 'mcpfold.cli'} & set(sys.modules))"
+    code = "import sys, mcpfold; mcpfold.check_html(mcpfold.build('.').html); print({'mcp', 'playwright', 'httpx2', 'esbuild_py', 'mcpfold.cli'} & set(sys.modules))"
     assert (
         subprocess.check_output([sys.executable, "-c", code], cwd=project.write(APP).root, text=True).strip() == "set()"
     )

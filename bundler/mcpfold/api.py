@@ -9,13 +9,14 @@ from mcpfold_lint.findings import Report
 from . import cache, metadata_file
 from .bundle import Bundle
 from .errors import CheckFailed
-from .options import BuildKeywords, CheckKeywords, Options, StrPath, from_keywords, metadata_beside
+from .folders import pages_in
+from .options import BuildKeywords, CheckKeywords, Options, StrPath, metadata_beside, validated
 from .site.inputs import Inputs
 
 
 def build(entry: StrPath, **options: Unpack[BuildKeywords]) -> Bundle:
     """Fold an HTML file, or a folder holding index.html. Raises `CheckFailed` if it would not work."""
-    bundle = fold(Path(entry), from_keywords(options, BuildKeywords))
+    bundle = fold(Path(entry), Options(**validated(options, BuildKeywords)))
     if not bundle.report.ok:
         raise CheckFailed(bundle.report)
     return bundle
@@ -33,8 +34,9 @@ def fold(entry: Path, options: Options, save_lock: bool = True) -> Bundle:
 
 
 def check(file: StrPath, **options: Unpack[CheckKeywords]) -> Report:
-    """Check a finished page. Without `meta`, `page.meta.json` beside `page.html` is used."""
-    return check_page(Path(file), from_keywords(options, CheckKeywords))
+    """Check a finished page, or each one in a folder. Without `meta`, `page.meta.json` beside `page.html` is used."""
+    settings = Options(**validated(options, CheckKeywords))
+    return Report.combine(check_page(page, settings) for page in pages_in(Path(file)))
 
 
 def check_page(file: Path, options: Options) -> Report:
@@ -48,9 +50,20 @@ def check_page(file: Path, options: Options) -> Report:
 
 def check_html(text: str, **options: Unpack[CheckKeywords]) -> Report:
     """Check a finished page that is held in a string."""
-    from .judge import check_text
+    return check_text(text, "<html>", Options(**validated(options, CheckKeywords)))
 
-    return check_text(text, "<html>", from_keywords(options, CheckKeywords))
+
+def check_text(text: str, name: str, options: Options) -> Report:
+    from . import judge
+
+    return judge.check_text(text, name, options)
+
+
+def audit(options: Options) -> tuple[Report, int]:
+    from .server import audit
+    from .server.connection import Endpoint
+
+    return audit.audit(Endpoint.from_flags(vars(options)), options)
 
 
 def load(file: StrPath) -> Bundle:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
@@ -66,19 +66,28 @@ class Options:
     """The tool to call for the result that its view is given."""
 
 
-class CheckKeywords(TypedDict, total=False):
-    meta: JsonOrFile
+class JudgingKeywords(TypedDict, total=False):
     hosts: Sequence[str]
     strict: bool
     ignore: Sequence[str]
     loopback: Literal["allow", "warn", "deny"]
     max_size: int | None
+    browser: bool | str
+    tool_input: JsonOrFile
+    tool_result: JsonOrFile
+    click: Sequence[str]
+    timeout: float
+
+
+class CheckKeywords(JudgingKeywords, total=False):
+    meta: JsonOrFile
     online: bool
     cache: bool
 
 
 class BuildKeywords(CheckKeywords, total=False):
     root: StrPath | None
+    base: str | None
     include: Sequence[str]
     define: Mapping[str, object]
     vendor: bool | Sequence[str]
@@ -86,9 +95,10 @@ class BuildKeywords(CheckKeywords, total=False):
     locked: bool
     update_lock: bool
     check: bool
+    verify: bool
 
 
-def from_keywords(keywords: Mapping[str, Any], allowed: type) -> Options:
+def validated(keywords: Mapping[str, Any], allowed: type) -> dict[str, Any]:
     """Refuses a misspelt option, and takes a lone string where a list is expected."""
     given = dict(keywords)
     for name, value in given.items():
@@ -98,7 +108,20 @@ def from_keywords(keywords: Mapping[str, Any], allowed: type) -> Options:
             raise InputError(f"{name} cannot be {value}", hint=suggestion(str(value), _CHOICES[name]))
         if name in _LISTS and isinstance(value, str):
             given[name] = [value]
-    return Options(**given)
+    return given
+
+
+def overridden(configured: Options, given: Mapping[str, Any]) -> Options:
+    """What the caller gives outranks the config, but ignores, includes and defines add to it."""
+    options = replace(configured, **given)
+    is_about_the_lock = given.get("locked") or given.get("update_lock")
+    return replace(
+        options,
+        vendor=options.vendor or bool(is_about_the_lock),
+        ignore=(*configured.ignore, *given.get("ignore", ())),
+        include=(*configured.include, *given.get("include", ())),
+        define={**configured.define, **given.get("define", {})},
+    )
 
 
 def metadata_beside(page: Path) -> Path:

@@ -14,7 +14,7 @@ from mcpfold_lint.findings import Report, Severity
 from mcpfold_lint.formats.json import fields
 from mcpfold_lint.policy.host import BUILT_IN, is_profile_path
 
-from ..config import App
+from ..config.apps import App
 from ..errors import Error, ToolError
 from .frame import asset
 from .script import Script, relay

@@ -14,7 +14,7 @@ from mcpfold_lint.source import Source
 
 from .. import judge
 from ..bundle import Bundle
-from ..config import App
+from ..config.apps import App
 from ..errors import Error
 from ..pipeline import build_app
 from ..site import pages

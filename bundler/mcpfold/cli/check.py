@@ -1,21 +1,27 @@
-"""mcpfold check, csp and explain"""
+"""mcpfold check"""
 
-import json
-import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+
+import click
 
 from mcpfold_lint.files import label
 from mcpfold_lint.findings import Report
 
-from .. import api
+from .. import api, own_build, parallel
+from ..config.apps import App
+from ..config.selection import Selection, configured_apps, configured_servers, nothing_to_do
 from ..errors import InputError
+from ..folders import pages_in
 from ..options import Options, metadata_beside
-from . import console, shared
-from .parsing import Command, Flags, Option
+from . import console, flags
+from .console import Display
 
 _MOST_FIX_ROUNDS = 5
+Checked = tuple[Report, str]
+"""The findings, and what was checked, in words."""
 
 
 def _fixed(run: Callable[[], Report], page: Path, options: Options) -> Report:
@@ -24,13 +30,13 @@ def _fixed(run: Callable[[], Report], page: Path, options: Options) -> Report:
 
     from ..fix import add_origins
 
-    meta, report = options.meta, run()
+    report = run()
     for _ in range(_MOST_FIX_ROUNDS):
         if not (needed := additions(report.findings)):
             break
-        if isinstance(meta, Mapping):
+        if isinstance(options.meta, Mapping):
             raise InputError("--fix needs a metadata file, but this app's is written in the config")
-        path = Path(meta) if meta else metadata_beside(page / "index.html" if page.is_dir() else page)
+        path = Path(options.meta) if options.meta else metadata_beside(page / "index.html" if page.is_dir() else page)
         add_origins(path, needed)
         for key, origin in dict.fromkeys(needed):
             console.say(f"added {origin} to {key} in {label(path)}")
@@ -38,72 +44,81 @@ def _fixed(run: Callable[[], Report], page: Path, options: Options) -> Report:
     return report
 
 
-def check(names: list[str], flags: Flags) -> int:
-    """Check finished pages, the configured apps, or what a server publishes."""
-    files, fix = list(map(Path, names)), flags["fix"]
-    if flags["server"] or flags["stdio"]:
-        if files or fix or flags["meta"] or flags["apps"]:
-            raise InputError(
-                "a server supplies its own pages and metadata, so FILE, --app, --meta and --fix do not apply"
-            )
-        from ..server.audit import audit
-        from ..server.connection import Endpoint
+def _named(pages: list[Path]) -> str:
+    return label(pages[0]) if len(pages) == 1 else f"{len(pages)} pages"
 
-        with console.progress("asking the server"):
-            report, count = audit(Endpoint.from_flags(flags), shared.for_checking(flags))
-        return console.conclude(report, f"checked {count} UI resource{'s' * (count != 1)}", flags)
 
-    def one(subject: tuple[Path, Any]) -> Report:
-        page, options = subject
+def _check_files(selection: Selection, given: tuple[Path, ...], fix: bool) -> Checked:
+    """A finished page is taken as it is, so the config's `run` does not apply to it."""
+    if selection.names:
+        raise InputError("name files or an --app, not both")
+    own_build.run_each([selection.own_build])
+    options, pages = selection.options, [page for path in given for page in pages_in(path)]
 
-        def run() -> Report:
-            return api.check_page(page, options) if files else api.fold(page, options, save_lock=False).report
-
+    def one(page: Path) -> Report:
+        if page == flags.STANDARD_STREAM:
+            if fix and not options.meta:
+                raise InputError("--fix needs --meta for a page on stdin")
+            run = partial(api.check_text, console.read_page(), console.STDIN, options)
+        else:
+            run = partial(api.check_page, page, options)
         return _fixed(run, page, options) if fix else run()
 
-    if files and flags["apps"]:
-        raise InputError("name files or an --app, not both")
-    for_files = shared.for_checking(flags) if files else Options()
-    subjects = [(file, for_files) for file in files] or [
-        (app.entry, app.options) for app in shared.chosen_apps([], flags)
-    ]
-    with console.progress("checking"):
-        report = Report.combine(map(one, subjects) if files else shared.in_parallel(one, subjects))
-    what = label(subjects[0][0]) if len(subjects) == 1 else f"{len(subjects)} pages"
-    return console.conclude(report, f"checked {what}", flags)
+    return Report.combine(map(one, pages)), _named(pages)
 
 
-def csp(file: list[str], flags: Flags) -> int:
-    """Print the smallest metadata that lets a finished page work.
+def _check_apps(apps: list[App], fix: bool) -> Checked:
+    def one(app: App) -> Report:
+        def run() -> Report:
+            return api.fold(app.entry, app.options, save_lock=False).report
 
-    What metadata cannot cure goes to stderr.
+        return _fixed(run, app.entry, app.options) if fix else run()
+
+    return Report.combine(parallel.each(one, apps)), _named([app.entry for app in apps])
+
+
+def _check_servers(servers: list[Options]) -> Checked:
+    audits = parallel.each(api.audit, servers)
+    views = sum(count for _, count in audits)
+    return Report.combine(report for report, _ in audits), console.counted(views, "UI resource")
+
+
+def _check_configured(selection: Selection, fix: bool) -> Checked:
+    apps, servers = configured_apps(selection), configured_servers(selection)
+    if not apps and not servers:
+        raise nothing_to_do()
+    parts = [_check_apps(apps, fix)] if apps else []
+    parts += [_check_servers(servers)] if servers else []
+    return Report.combine(report for report, _ in parts), " and ".join(what for _, what in parts)
+
+
+@flags.command(
+    click.argument("files", nargs=-1, type=flags.FILE),
+    flags.META,
+    *flags.CONFIGURED,
+    flags.switch("--fix", help="Add missing origins to the metadata file."),
+    flags.ONLINE,
+    flags.NO_CACHE,
+    *flags.SERVER,
+    *flags.SETTLING,
+    *flags.JUDGING,
+    *flags.REPORTING,
+)
+def check(selection: Selection, display: Display, files: tuple[Path, ...], fix: bool) -> int:
+    """Check finished pages, or what a server publishes.
+
+    Each of FILES is a page, a folder of pages, or - for a page on stdin.
+    With none, the configured apps and servers are checked.
     """
-    from ..judge import smallest_metadata
-
-    meta, report = smallest_metadata(Path(file[0]), shared.for_checking(flags))
-    print(json.dumps(meta, indent=2))
-    console.show(report, flags, sys.stderr)
-    if unknown := sum(finding.rule == "unknown-url" for finding in report.findings):
-        console.say(f"{unknown} more known only at run time may need declaring (--verbose lists them)")
-    return 0 if report.ok else 1
-
-
-def explain(rule: list[str], flags: Flags) -> int:
-    """Say what a rule finds, and how to fix it. Without RULE, list them all."""
-    from mcpfold_lint import rules
-
-    if rule:
-        found = rules.named(rule[0])
-        print(f"{found.name} ({found.severity})\n\n{found.text}")
-    else:
-        print("\n".join(f"{name:20} {each.severity:8} {each.summary}" for name, each in sorted(rules.RULES.items())))
-    return 0
-
-
-_FIX = Option("--fix", "Add missing origins to the metadata file.")
-_OPTIONS = (shared.META, shared.APP, _FIX, shared.ONLINE, shared.NO_CACHE, *shared.SERVER, *shared.JUDGING)
-COMMANDS = {
-    "check": Command(check, "[FILE]...", _OPTIONS),
-    "csp": Command(csp, "FILE", (shared.ONLINE, *shared.JUDGING)),
-    "explain": Command(explain, "[RULE]"),
-}
+    options = selection.options
+    with console.progress("checking"):
+        if options.server or options.stdio:
+            if files or fix or selection.names or "meta" in selection.overrides:
+                raise InputError(
+                    "a server supplies its own pages and metadata, so FILES, --app, --meta and --fix do not apply"
+                )
+            own_build.run_each([selection.own_build])
+            report, what = _check_servers([replace(options, meta=None)])
+        else:
+            report, what = _check_files(selection, files, fix) if files else _check_configured(selection, fix)
+    return console.conclude(report, f"checked {what}", display)

@@ -1,0 +1,1 @@
+"""The apps, servers and settings in mcpfold.toml, or under [tool.mcpfold] in pyproject.toml."""
