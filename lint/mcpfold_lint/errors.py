@@ -1,5 +1,6 @@
 """Why a job could not be done. A fault in the page is a finding instead."""
 
+import difflib
 from collections.abc import Iterable
 
 from .source import Place, Span, displayable
@@ -29,7 +30,6 @@ class LimitError(InputError):
 
 def closest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is probably a misspelling of."""
-    import difflib
 
     def bare(name: str) -> str:
         return name.lower().replace("_", "").replace("-", "")

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -11,14 +11,9 @@ _STRIDE = 4096
 _CONTEXT = 48
 _LONGEST_MARK = 72
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
-
-
-@cache
-def _secret_pattern() -> re.Pattern[str]:
-    userinfo = r"(?<=//)([^\s/?#\"'`<>]+)(?=@)"
-    names = r"key|token|secret|sig|signature|password|pass|pwd|auth|credential|jwt"
-    parameter = rf"[?&;][\w.-]{{0,40}}?(?:{names})=([^\s&#\"'`<>)]+)"
-    return re.compile(f"{userinfo}|{parameter}", re.IGNORECASE)
+_USER_INFO = r"(?<=//)([^\s/?#\"'`<>]+)(?=@)"
+_SECRET_NAME = r"key|token|secret|sig|signature|password|pass|pwd|auth|credential|jwt"
+_SECRET = re.compile(rf"{_USER_INFO}|[?&;][\w.-]{{0,40}}?(?:{_SECRET_NAME})=([^\s&#\"'`<>)]+)", re.IGNORECASE)
 
 
 def redact(text: str) -> str:
@@ -30,7 +25,7 @@ def redact(text: str) -> str:
         secret = match[1] or match[2]
         return match[0].removesuffix(secret) + "*" * len(secret)
 
-    return _secret_pattern().sub(mask, text)
+    return _SECRET.sub(mask, text)
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,6 @@
 """How a rule is declared. Its docstring is its entry in `mcpfold explain`, docs/rules.md and SARIF."""
 
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
@@ -36,8 +37,6 @@ class Rule(NamedTuple):
 
     @property
     def text(self) -> str:
-        import inspect
-
         return inspect.cleandoc(self.run.__doc__ or self.name)
 
     @property
