@@ -1,10 +1,11 @@
 """A resource's `_meta`, in any of the shapes that people write it."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import json_text
 from ..errors import InputError, closest
@@ -49,22 +50,36 @@ def _shape(value: dict[str, Any], source: Source) -> tuple[tuple[str | int, ...]
     raise InputError("this is not MCP Apps metadata", source.span(0, 1), 'Write {"ui": {"csp": {...}}}.')
 
 
+class _Parsed(NamedTuple):
+    meta: Any
+    prefix: tuple[str | int, ...]
+    """The path to the metadata within the file."""
+    levels_left_out: int
+
+
+def _parse(source: Source) -> _Parsed:
+    value = json_text.parse(source)
+    if not isinstance(value, dict):
+        raise InputError("metadata must be a JSON object", source.span(0, 1))
+    prefix, missing = _shape(value, source)
+    try:
+        for step in prefix:
+            value = value[step] if isinstance(step, int) else value.get(step) or {}
+    except (IndexError, AttributeError):
+        raise InputError("contents holds no resource", json_text.locate(source, ["contents"])) from None
+    for level in reversed(missing):
+        value = {level: value}
+    return _Parsed(_without_nulls(value), prefix, len(missing))
+
+
+@dataclass(frozen=True)
 class Metadata:
-    def __init__(self, source: Source, exists: bool = True) -> None:
-        self.source = source
-        self.exists = exists
-        value = json_text.parse(source)
-        if not isinstance(value, dict):
-            raise InputError("metadata must be a JSON object", source.span(0, 1))
-        self._prefix, self._missing = _shape(value, source)
-        try:
-            for step in self._prefix:
-                value = value[step] if isinstance(step, int) else value.get(step) or {}
-        except (IndexError, AttributeError):
-            raise InputError("contents holds no resource", json_text.locate(source, ["contents"])) from None
-        for level in reversed(self._missing):
-            value = {level: value}
-        self._meta = _without_nulls(value)
+    """It is parsed and validated on first use, which raises `InputError` if it is malformed."""
+
+    source: Source
+    exists: bool = True
+    sdk_class: str = ""
+    """The class that the server's Python SDK takes a policy in, for a fix to be spelt with."""
 
     @classmethod
     def of(cls, value: Mapping[str, Any], path: str = "<meta>") -> "Metadata":
@@ -78,32 +93,28 @@ class Metadata:
         """Nothing is declared; `path` is where a declaration would go."""
         return cls(Source(path, b"{}"), exists=False)
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether it is only the usual lists of origins, which need not wait 80 ms for the validator to load."""
-        ui = self._meta.get("ui", {}) if isinstance(self._meta, dict) else None
-        return (
-            isinstance(ui, dict)
-            and all(key == "csp" or (key == "prefersBorder" and isinstance(ui[key], bool)) for key in ui)
-            and _holds_only_lists(ui.get("csp", {}), CSP_KEYS)
-            and _holds_only_lists(self._meta.get(LEGACY, {}), LEGACY_KEYS.values())
-        )
+    @cached_property
+    def _parsed(self) -> _Parsed:
+        return _parse(self.source)
 
     @cached_property
     def unknown_keys(self) -> list[json_text.Violation]:
-        """Validates, which is left until the metadata is first used."""
-        if self.is_plain:
-            return []
-        found = json_text.violations(self._meta, Path(__file__).with_name("metadata.schema.json"))
+        schema = Path(__file__).with_name("metadata.schema.json")
+        found = json_text.violations(self._parsed.meta, schema) if self.exists else []
         for violation in found:
             if not violation.known_keys:
                 raise InputError(violation.message, self.span(*violation.path))
         return found
 
     @property
+    def is_plain(self) -> bool:
+        """Only until the pipeline stops asking."""
+        return not self.exists
+
+    @property
     def meta(self) -> dict[str, Any]:
         _ = self.unknown_keys
-        return dict(self._meta)
+        return dict(self._parsed.meta)
 
     @cached_property
     def ui(self) -> dict[str, Any]:
@@ -121,7 +132,7 @@ class Metadata:
 
     def file_path(self, *path: str | int) -> list[str | int]:
         """Where a path within `_meta` lies in the file."""
-        return [*self._prefix, *path[len(self._missing) :]]
+        return [*self._parsed.prefix, *path[self._parsed.levels_left_out :]]
 
     def span(self, *path: str | int) -> Span:
         return json_text.locate(self.source, self.file_path(*path))
@@ -151,13 +162,6 @@ class Metadata:
         legacy = {old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"}
         kept = {key: value for key, value in self.meta.get(LEGACY, {}).items() if key not in LEGACY_KEYS.values()}
         return {"ui": self.ui, **self.meta, LEGACY: legacy | kept}
-
-
-def _holds_only_lists(table: object, keys: Collection[str]) -> bool:
-    return isinstance(table, dict) and all(
-        key in keys and isinstance(listed, list) and all(isinstance(entry, str) for entry in listed)
-        for key, listed in table.items()
-    )
 
 
 def _without_nulls(meta: Any) -> Any:
