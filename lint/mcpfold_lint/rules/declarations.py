@@ -3,6 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import publicsuffixlist
 
 from .. import urls
 from ..errors import closest
@@ -14,11 +18,16 @@ from ..source import shorten
 from .context import Context
 from .registry import Problem, rule
 
-# Anyone can get a name under these, so a wildcard on one admits anyone.
-_SHARED_SUFFIX = re.compile(
-    r"[\w-]+|(co|com|org|net|ac|gov)\.\w\w|(s3\.)?amazonaws\.com|cloudfront\.net|github\.io|herokuapp\.com"
-    r"|(vercel|netlify|web|run)\.app|(pages|workers)\.dev|azurewebsites\.net|appspot\.com|ngrok(-free)?\.(io|app)"
-)
+
+@cache
+def _is_shared(domain: str) -> bool:
+    """Whether anyone can get a name under a domain: it is a public suffix, or has one below it."""
+    rules = Path(publicsuffixlist.PSLFILE).read_bytes()
+    # Reading only the rules that can apply takes a fraction of the time.
+    ending = b".".join(domain.encode().split(b".")[-2:])
+    near = [line for line in rules.splitlines() if line.endswith(ending) and not line.startswith(b"//")]
+    has_one_below = any(line.endswith(f".{domain}".encode()) for line in near)
+    return has_one_below or bool(publicsuffixlist.PublicSuffixList(near).is_public(domain))
 
 
 def _breaks_header(entry: str) -> bool:
@@ -101,11 +110,7 @@ def wide_wildcard(context: Context) -> Iterator[Problem]:
         if declared is None or urls.Target("", declared.host).is_loopback:
             continue
         whole_scheme = not declared.host and declared.scheme in urls.DEFAULT_PORTS
-        if (
-            whole_scheme
-            or declared.host == "*"
-            or (declared.host[:2] == "*." and _SHARED_SUFFIX.fullmatch(declared.host[2:]))
-        ):
+        if whole_scheme or declared.host == "*" or (declared.host[:2] == "*." and _is_shared(declared.host[2:])):
             why = "injected content could load from, and send data to, any of them"
             yield Problem(f"{_quoted(entry)} in {key} admits strangers' origins", span, "list the hosts in use", why)
 
