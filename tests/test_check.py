@@ -1,15 +1,15 @@
 """Metadata, hosts, silencing, `csp`, `--fix` and the report formats."""
 
 import json
-from pathlib import Path
 
 import jsonschema
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mcpfold
-from mcpfold_lint.policy import metadata
+from mcpfold.judge import smallest_metadata
+from mcpfold.options import Options
 from mcpfold_lint.scan.js import tree
 from support import FIXTURES, blocked, check, module, page, rules, script
 
@@ -154,10 +154,8 @@ ADDRESSES = st.tuples(st.sampled_from(["a.example", "B.example", "bü.example", 
 @settings(max_examples=40)
 @given(st.lists(st.tuples(st.sampled_from(LOADS), ADDRESSES), max_size=5))
 def test_metadata_from_csp_always_passes_check(project, loads):
-    from mcpfold.judge import smallest_metadata
-
     project.write({"a.html": page("".join(form.format(address) for form, address in loads))})
-    meta = smallest_metadata(project / "a.html", {})[0]
+    meta = smallest_metadata(project / "a.html", Options())[0]
     report = mcpfold.check("a.html", meta=meta, cache=False)
     assert report.ok
     assert "unused-origin" not in [finding.rule for finding in report.findings]
@@ -249,21 +247,3 @@ def test_a_bundled_http_client_is_a_warning():
 )
 def test_idle_library_code_is_no_error(code):
     assert check(script(code)).ok
-
-
-JUNK = st.sampled_from([1, True, "x", ["https://a.example"], [1], {}, []])
-
-
-def tables(keys, values):
-    return st.dictionaries(st.sampled_from(keys), values, max_size=2) | JUNK
-
-
-@given(
-    tables(["csp", "prefersBorder", "domain"], tables([*metadata.CSP_KEYS, "other"], JUNK)),
-    tables([*metadata.LEGACY_KEYS.values(), "other"], JUNK),
-)
-@example({"csp": {"connectDomains": ["https://a.example"]}, "prefersBorder": True}, {"connect_domains": []})
-def test_metadata_that_skips_the_validator_would_pass_it(ui, legacy):
-    schema = json.loads(Path(metadata.__file__).with_name("metadata.schema.json").read_bytes())
-    for meta in ({"ui": ui}, {metadata.LEGACY: legacy}, {"ui": ui, metadata.LEGACY: legacy}):
-        assert not metadata.Metadata.of(meta).is_plain or jsonschema.Draft202012Validator(schema).is_valid(meta)

@@ -6,7 +6,7 @@ from mcpfold_lint import gate
 from mcpfold_lint.loads import Feature, Use
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.rules import RULES
-from mcpfold_lint.rules.context import Settings
+from mcpfold_lint.rules.context import Context, Followed, Settings
 from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.page import scan_page
 from mcpfold_lint.source import Source
@@ -28,9 +28,10 @@ def with_meta(meta, html=IMAGE, **options):
 
 
 def online(*uses):
-    scanned = scan_page(Document(SPOT.source))
-    scanned.uses += uses
-    return gate.judge(scanned, Metadata.of({}), Settings(), has_comments=False)[0]
+    context = Context(
+        scan_page(Document(SPOT.source)), SPOT.source, Metadata.of({}), Settings(), (), Followed(uses=uses)
+    )
+    return gate.report(gate.problems(context, "page"), Settings())
 
 
 # The failing case, then the near miss.

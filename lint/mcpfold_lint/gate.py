@@ -12,7 +12,6 @@ from .policy.metadata import Metadata
 from .rules import RULES, Rule, named
 from .rules.context import Context, Settings
 from .rules.registry import Problem
-from .scan.page import Page
 from .source import Span, displayable
 
 _REPEATS_SHOWN = 3
@@ -79,6 +78,7 @@ def _finding(group: list[Raised], settings: Settings) -> Finding:
             message.replace(" will ", " may ", 1),
             "; ".join(filter(None, (why, f"but {problem.doubt.reason}"))),
         )
+    hosts = tuple(dict.fromkeys(host for _, other in group for host in other.hosts))
     spans = list(dict.fromkeys(other.span for _, other in group))
     return Finding(
         rule.name,
@@ -88,7 +88,7 @@ def _finding(group: list[Raised], settings: Settings) -> Finding:
         tuple(span.place() for span in spans[: 1 + _REPEATS_SHOWN]),
         displayable(why.removeprefix("but ")),
         displayable(problem.policy),
-        problem.hosts or tuple(host.name for host in settings.chosen),
+        hosts or tuple(host.name for host in settings.chosen),
         problem.directive,
         problem.blocked,
         problem.addition if problem.doubt is None or problem.doubt.likely else None,
@@ -113,15 +113,15 @@ def additions(findings: Iterable[Finding]) -> list[Addition]:
     return [f.addition for f in findings if f.addition and f.severity is not Severity.NOTE]
 
 
-def judge(page: Page, metadata: Metadata, settings: Settings, has_comments: bool) -> tuple[Report, set[str]]:
+def judge(context: Context, has_comments: bool) -> tuple[Report, set[str]]:
     """The report, and the signatures of what ignore comments kept out of it.
 
     Finding a comment can take a source map, so it is tried only when the caller says that there is one.
     """
     kept, silenced = [], set()
-    for rule, problem in problems(Context(page, metadata, settings), "metadata", "page"):
+    for rule, problem in problems(context, "metadata", "page"):
         if has_comments and _has_ignore_comment(rule, problem.span):
             silenced.add(_signature(rule, problem))
-        elif _signature(rule, problem) not in page.silenced:
+        elif _signature(rule, problem) not in context.page.silenced:
             kept.append((rule, problem))
-    return report(kept, settings, metadata), silenced
+    return report(kept, context.settings, context.metadata), silenced

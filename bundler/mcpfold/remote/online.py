@@ -6,9 +6,7 @@ from contextlib import closing
 
 from mcpfold_lint import files, limits, urls
 from mcpfold_lint.loads import HOLE, Doubt, Feature, Found, Kind, Load, Trait, Use
-from mcpfold_lint.policy.judge import Judge
-from mcpfold_lint.policy.metadata import Metadata
-from mcpfold_lint.rules.context import Settings
+from mcpfold_lint.rules.context import Context, Followed
 from mcpfold_lint.scan import css
 from mcpfold_lint.scan.css_usage import Usage
 from mcpfold_lint.scan.js import sites
@@ -71,8 +69,11 @@ def _visit(web: client.Client, load: Load, url: str, page: Page) -> list[Found]:
     return found
 
 
-def follow(page: Page, metadata: Metadata, settings: Settings) -> None:
-    judges = [Judge(host, metadata.csp, page.base) for host in settings.chosen]
+def follow(context: Context) -> Followed:
+    page, judges = context.page, context.judges
+    followed: set[tuple[Kind, str]] = set()
+    loads: list[Load] = []
+    uses: list[Use] = []
     pending = list(page.loads)
 
     def address(load: Load) -> str | None:
@@ -81,15 +82,16 @@ def follow(page: Page, metadata: Metadata, settings: Settings) -> None:
         target = next((verdict.target for verdict in verdicts if not verdict.is_blocked), None)
         url = urls.join(load.url, judges[0].base)
         skipped = load.redirected or load.kind is Kind.BASE or (load.doubt and not load.doubt.likely)
-        if skipped or not (target and url and urls.is_web(url)) or HOLE in url or (load.kind, url) in page.followed:
+        if skipped or not (target and url and urls.is_web(url)) or HOLE in url or (load.kind, url) in followed:
             return None
-        page.followed.add((load.kind, url))
+        followed.add((load.kind, url))
         return target.scheme + url[url.index(":") :]
 
     with closing(client.Client(Addresses())) as web, ThreadPoolExecutor(client.PARALLEL) as pool:
         while visits := [pool.submit(_visit, web, load, url, page) for load in pending if (url := address(load))]:
-            limits.enforce(len(page.followed), MOST_URLS, "the number of URLs to follow")
+            limits.enforce(len(followed), MOST_URLS, "the number of URLs to follow")
             found = [item for visit in visits for item in visit.result()]
             pending = [item for item in found if isinstance(item, Load)]
-            page.loads.extend(pending)
-            page.uses += [item for item in found if isinstance(item, Use)]
+            loads += pending
+            uses += [item for item in found if isinstance(item, Use)]
+    return Followed(frozenset(followed), tuple(loads), tuple(uses))

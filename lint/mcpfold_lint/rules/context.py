@@ -1,14 +1,17 @@
 """What the page and metadata rules are given."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ..loads import Feature, Load, Use
+from ..loads import Feature, Kind, Load, Use
 from ..policy.host import BUILT_IN, Host, built_in
 from ..policy.judge import Judge, Reason, Verdict
 from ..policy.metadata import Metadata
+from ..remarks import Remark
 from ..scan.page import Page
+from ..source import Source
 
 
 class Settings(NamedTuple):
@@ -18,6 +21,9 @@ class Settings(NamedTuple):
     ignore: tuple[str, ...] = ()
     loopback: Literal["allow", "warn", "deny"] = "warn"
     max_size: int | None = None
+    server_url: str | None = None
+    app_tools: Mapping[str, bool] | None = None
+    """When a server is checked: its tools, and whether an app may call each."""
 
     @property
     def chosen(self) -> tuple[Host, ...]:
@@ -40,12 +46,33 @@ class Ruling(NamedTuple):
         return tuple(host.name for host in self.hosts)
 
 
+@dataclass(frozen=True)
+class Followed:
+    """What `--online` learnt by following the page's URLs."""
+
+    urls: frozenset[tuple[Kind, str]] = frozenset()
+    loads: tuple[Load, ...] = ()
+    """Each redirect and each onward load."""
+    uses: tuple[Use, ...] = ()
+
+
+@dataclass(frozen=True)
 class Context:
-    def __init__(self, page: Page, metadata: Metadata, settings: Settings) -> None:
-        self.page = page
-        self.metadata = metadata
-        self.settings = settings
-        self.judges = [Judge(host, metadata.csp, page.base) for host in settings.chosen]
+    page: Page
+    text: Source
+    """The page as a host receives it."""
+    metadata: Metadata
+    settings: Settings
+    remarks: tuple[Remark, ...] = ()
+    followed: Followed = field(default_factory=Followed)
+
+    @cached_property
+    def loads(self) -> list[Load]:
+        return [*self.page.loads, *self.followed.loads]
+
+    @cached_property
+    def judges(self) -> list[Judge]:
+        return [Judge(host, self.metadata.csp, self.page.base) for host in self.settings.chosen]
 
     def rulings_on(self, load: Load, judges: list[Judge]) -> list[Ruling]:
         alike: dict[object, Ruling] = {}
@@ -57,7 +84,7 @@ class Context:
 
     @cached_property
     def all_rulings(self) -> list[Ruling]:
-        return [ruling for load in self.page.loads for ruling in self.rulings_on(load, self.judges)]
+        return [ruling for load in self.loads for ruling in self.rulings_on(load, self.judges)]
 
     def rulings(self, reason: Reason) -> Iterator[Ruling]:
         return (ruling for ruling in self.all_rulings if ruling.verdict.reason is reason)
@@ -66,7 +93,7 @@ class Context:
         return not any(judge.verdict(load).is_blocked for judge in self.judges)
 
     def uses(self, *features: Feature) -> Iterator[Use]:
-        return (use for use in self.page.uses if use.feature in features)
+        return (use for use in (*self.page.uses, *self.followed.uses) if use.feature in features)
 
     def hosts_without(self, flag: str) -> tuple[str, ...]:
         """The hosts whose sandbox lacks a flag: the chosen ones, or failing that, other known ones."""

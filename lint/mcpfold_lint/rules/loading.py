@@ -225,7 +225,7 @@ def other_host(context: Context) -> Iterator[Problem]:
     reported only with the default host: name your hosts with `--host` to make it an error, or to drop it.
     """
     judges = [Judge(host, context.metadata.csp, context.page.base) for host in context.settings.others]
-    for load in context.page.loads:
+    for load in context.loads:
         rulings = [r for r in context.rulings_on(load, judges) if r.verdict.is_blocked] if context.passes(load) else []
         # A base that a host ignores is reported once, not for every URL that it would have moved.
         target = rulings[0].verdict.target if rulings else None
@@ -254,7 +254,7 @@ def second_hop(context: Context) -> Iterator[Problem]:
         if (
             hop
             and hop["from"] == first.load.kind
-            and (first.load.kind, urls.join(first.load.url)) not in context.page.followed
+            and (first.load.kind, urls.join(first.load.url)) not in context.followed.urls
         ):
             load = Load(Kind(hop["loads"]), hop["origin"], first.load.via, first.load.span, doubt=first.load.doubt)
             for ruling in context.rulings_on(load, context.judges):
@@ -282,7 +282,7 @@ def unversioned_import(context: Context) -> Iterator[Problem]:
     The next release then reaches your users unreviewed. Pin the version, or fold the file in with
     `build --vendor`.
     """
-    for load in context.page.loads:
+    for load in context.loads:
         match = _UNVERSIONED.fullmatch(load.url) if load.kind in (Kind.SCRIPT, Kind.STYLE) and not load.chain else None
         if match:
             fix = f"write {match[1]}@VERSION, or run mcpfold build --vendor"

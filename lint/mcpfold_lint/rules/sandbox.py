@@ -110,7 +110,7 @@ def own_policy(context: Context) -> Iterator[Problem]:
         yield Problem("the page sets its own policy", use.span, fix, "it can only take away from the host's")
         policy = Policy(use.detail)
         uses_digests = "'nonce-" in use.detail or "'sha" in use.detail
-        for load in context.page.loads:
+        for load in context.loads:
             target = urls.target(load.url, context.judges[0].base)
             if not target or target.is_own or uses_digests or not context.passes(load):
                 continue
@@ -135,7 +135,7 @@ def page_size(context: Context) -> Iterator[Problem]:
     The budget is `--max-size`. Goose takes 16 MiB: an error when it is chosen, a warning by default.
     Over 1 MiB, the smallest cap known in any host, is a note.
     """
-    settings, size = context.settings, context.page.size
+    settings, size = context.settings, len(context.text.data)
     caps = [(settings.max_size, "the budget", Severity.ERROR)]
     caps += [(host.max_bytes, f"the limit of {host.title}", Severity.ERROR) for host in settings.chosen]
     caps += [(host.max_bytes, f"the limit of {host.title}", Severity.WARNING) for host in settings.others]
