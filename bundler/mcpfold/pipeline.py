@@ -10,8 +10,9 @@ from mcpfold_lint import files
 from mcpfold_lint.findings import Report
 
 from .bundle import Bundle
+from .discover.slots import read_document
 from .errors import InputError
-from .fold.page import Job, PageFold, read_document
+from .fold.page import Job, PageFold
 from .link.service import Service
 from .options import Options
 from .site import pages

@@ -1,20 +1,19 @@
 """The second stage of a fold: embeds what the scripts turn out to need, and writes the page out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from mcpfold_lint import folded
-from mcpfold_lint.loads import Feature, Kind
-from mcpfold_lint.scan.js.tree import Script
+from mcpfold_lint.loads import Feature, Load
 from mcpfold_lint.scan.page import Page, scan_page, scripts_of
 from mcpfold_lint.source import Source
 
+from ..discover import named, traced, webpack
+from ..discover.wanted import Wanted, is_the_users_request
 from ..emit import helpers, markup
 from ..link import compile
 from ..link.plugin import is_package_file
-from .discover import Discovery
 from .page import PageFold
-from .runtime_files import Wanted
 
 
 class FoldedPage:
@@ -27,44 +26,31 @@ class FoldedPage:
         self.runtime = fold.runtime
         self.page = scan_page(fold.document) if fold.is_folded else self._follow_scripts()
 
-    def _named_files(self, discovery: Discovery, searched: set[Script]) -> Iterator[Wanted]:
-        scripts = scripts_of(self.document, self.embedded, self.scripts.cache)
-        modules = [
-            path for space, path in self.fold.linker.plugin.loaded if space == "file" and not is_package_file(path)
-        ]
-        addresses = [self.fold.site.url_of(Path(path)) for path in modules if not path.endswith(".css")]
-        folders = sorted({url.rpartition("/")[0] + "/" for url in addresses})
-        for script in [script for script in scripts if script not in searched]:
-            searched.add(script)
-            yield from discovery.from_literals(script, self.document, [script.url or self.fold.base, *folders])
-        present = {*map(folded.key_of, addresses), *self.scripts.inlined}
-        yield from (chunk for chunk in discovery.chunks(scripts) if folded.key_of(chunk.url) not in present)
-
-    def _media_in_data(self, discovery: Discovery) -> Iterator[Wanted]:
-        for element in self.document.elements:
-            is_data_block = (
-                element.tag == "script" and "/" in element.get("type") and element.text not in self.scripts.cache
-            )
-            values = [value.encode() + b'"' for name, value in element.attributes.items() if name.startswith("data-")]
-            for data in [*values, element.text.data] if is_data_block else values:
-                yield from discovery.from_data(data, self.document.source.path, [])
-        for file in list(self.assets.table.values()):
-            if file.path and ("json" in file.media_type or file.media_type.startswith(("text/html", "text/csv"))):
-                yield from discovery.from_data(file.data, file.label, [file.url])
+    def _add(self, found: Iterable[Wanted]) -> bool:
+        return self.runtime.add_all(wanted for wanted in found if is_the_users_request(self.fold.site, wanted))
 
     def _follow_scripts(self) -> Page:
         """Each file that a script names may be a script that names more."""
-        discovery = Discovery(self.fold.site, self.fold.base)
-        searched: set[Script] = set()
+        site = self.fold.site
         while True:
-            if self.runtime.add_all(filter(discovery.is_own_request, self._named_files(discovery, searched))):
+            modules = [
+                path for space, path in self.fold.linker.plugin.loaded if space == "file" and not is_package_file(path)
+            ]
+            addresses = [site.url_of(Path(path)) for path in modules if not path.endswith(".css")]
+            folders = sorted({url.rpartition("/")[0] + "/" for url in addresses})
+            present = {*map(folded.key_of, addresses), *self.scripts.inlined}
+            chunks = webpack.chunks(site, scripts_of(self.document, self.embedded, self.scripts.cache))
+            if self._add(chunk for chunk in chunks if folded.key_of(chunk.url) not in present):
                 continue
             page = scan_page(self.document, self.embedded, self.scripts.cache)
-            traced = (wanted for load in page.requested for wanted in discovery.from_load(load))
-            if not self.runtime.add_all(filter(discovery.is_own_request, traced)):
+            reach = named.Reach(site, page)
+            names = [found for script in page.scripts for found in named.in_script(reach, script, folders)]
+            wanted = [found for found in names if isinstance(found, Wanted)]
+            if not self._add([*wanted, *traced.files_loaded(site, page, self.runtime.included)]):
                 break
-        if page.scripts or any(load.kind is Kind.SCRIPT for load in page.requested):
-            self.runtime.add_all(filter(discovery.is_own_request, self._media_in_data(discovery)))
+        self._add(named.in_markup(reach))
+        self._add(found for file in list(self.assets.table.values()) for found in named.in_file(reach, file))
+        page.requested.extend(found for found in names if isinstance(found, Load))
         self.scripts.list_modules()
         # The check has the better message for a script that a terminator cut short.
         if not any(use.feature is Feature.CUT_SCRIPT for use in page.uses):

@@ -1,10 +1,9 @@
 """The first stage of a fold: inlines what the markup names, and links the modules."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from mcpfold_lint import files, folded, limits, urls
+from mcpfold_lint import folded, limits, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.loads import Kind, Trait
 from mcpfold_lint.scan import css, html
@@ -14,6 +13,7 @@ from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.scan.import_map import ImportMap
 from mcpfold_lint.source import Source
 
+from ..discover.slots import read_document
 from ..emit import markup
 from ..link.linker import Linker
 from ..link.plugin import Plugin
@@ -38,32 +38,6 @@ class Job(NamedTuple):
     while_linking: Callable[[], None]
 
 
-def _declared_encoding(document: Document) -> str:
-    """The encoding that the page's scripts and stylesheets inherit."""
-    metas = (element for element in document.elements if element.tag == "meta")
-    labels = (m.get("charset") or m.get("content").lower().partition("charset=")[2] for m in metas if _is_charset(m))
-    label = next(filter(None, labels), "utf-8").strip(" \"';").lower()
-    return "utf-8" if label.startswith("utf-16") else files.known_encoding(label) or "utf-8"
-
-
-def _is_charset(meta: Element) -> bool:
-    return "charset" in meta.attributes or meta.get("http-equiv").lower() == "content-type"
-
-
-def read_document(file: File, defines: Mapping[str, object]) -> Document:
-    """Also fills in `%NAME%`, as Vite does in HTML."""
-    document = Document.decode(file.label, file.data)
-    values = {name.removeprefix("import.meta.env."): value for name, value in defines.items()}
-    values = {"BASE_URL": "/", "MODE": "production", **values}
-    slots = re.finditer(rb"%([A-Z][A-Z0-9_]{2,})%", document.source.data) if len(file.data) < limits.MIB else ()
-    edits = [
-        (*slot.span(), markup.escaped(str(values[slot[1].decode()])).encode())
-        for slot in slots
-        if slot[1].decode() in values
-    ]
-    return Document(document.source.edited(edits)) if edits else document
-
-
 class PageFold:
     def __init__(self, job: Job, document: Document, url: str, include: Iterable[str] = (), depth: int = 0) -> None:
         limits.enforce(depth, limits.DOCUMENT_DEPTH, "the nesting of documents", document.source.span(0, 1))
@@ -75,7 +49,7 @@ class PageFold:
         self.assets = Assets()
         self.base = self._take_base(url)
         self.embedded = folded.Embedded(self.base)
-        encoding = _declared_encoding(document)
+        encoding = document.declared_encoding or "utf-8"
         self.styles = Styles(self.site, self.assets, self._usage, encoding)
         self.styles.from_package = self._package_sheet
         self.links = Links(self.markup, self.styles, self.assets, self.base)
@@ -150,7 +124,7 @@ class PageFold:
         if element.get("http-equiv").lower() == "content-security-policy":
             # It was written for the files as they were, and would block them inline.
             self.markup.remove(element)
-        elif _is_charset(element) and not re.search(r"(?i)utf-?8", element.get("charset") + element.get("content")):
+        elif element.charset not in ("", "utf-8", "utf8"):
             element.attributes = {"charset": "utf-8"}
             self.markup.change(element)
 

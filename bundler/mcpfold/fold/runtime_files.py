@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from mcpfold_lint import files, search, urls
 from mcpfold_lint.errors import InputError
@@ -12,6 +11,7 @@ from mcpfold_lint.loads import Kind, Trait
 from mcpfold_lint.media_types import extension, likely_kind
 from mcpfold_lint.source import Source
 
+from ..discover.wanted import Wanted
 from ..emit import encoding, escape
 from ..link.plugin import without_source_map
 from ..site.files import File
@@ -27,17 +27,6 @@ _IS_MODULE = (
 )
 
 
-class Wanted(NamedTuple):
-    url: str
-    kind: Kind | None
-    reason: str
-    traits: frozenset[Trait] = frozenset()
-    pattern: str = ""
-    """The computed name that matched it."""
-    is_included: bool = False
-    """Named by `--include`."""
-
-
 class RuntimeFiles:
     def __init__(self, scripts: Scripts, links: Links, embedded: Embedded) -> None:
         self.scripts = scripts
@@ -48,6 +37,7 @@ class RuntimeFiles:
         self.kinds: set[Kind | None] = set()
         self.helpers: set[str] = set()
         self.for_workers: set[str] = set()
+        self.included: set[str] = set()
         self.needs_relinking = False
         self.needs_rescan = False
         self._seen: set[tuple[str, Kind | None, bool]] = set()
@@ -91,6 +81,7 @@ class RuntimeFiles:
             for key in keys:
                 is_public = self.site.locate(key.removeprefix("/public")) == self.site.locate(key)
                 url = url_of(key.removeprefix("/public") if is_public else key)
+                self.included.add(key_of(url))
                 self.add(Wanted(url, None, f"--include {pattern}", is_included=True))
             self.helpers.add("fetch")
         # The first linking is still to come.

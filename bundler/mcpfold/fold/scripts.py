@@ -142,6 +142,9 @@ class Scripts:
             source = compile.transform(self.linker.service, source, *self.linker.defines)
         else:
             self.linker.check_syntax(source)
+        return self._with_helper_imports(source, url)
+
+    def _with_helper_imports(self, source: Source, url: str) -> Source:
         calls = [match.span() for match in search.pattern(rb"\bimport\s*\(").finditer(source.data)]
         script = Script(source)
 
@@ -241,10 +244,8 @@ class Scripts:
 
     def fold_handlers(self, element: Element) -> None:
         for name, code in html.handlers(element):
-            if b"import(" in code.data and name != "href":
-                element.attributes[name] = re.sub(
-                    r"(?<![\w$.])import\(", lambda _: f"__mcpfold.import({json.dumps(self.base)},", code.data.decode()
-                )
+            if b"import" in code.data and (new := self._with_helper_imports(code, self.base)) is not code:
+                element.attributes[name] = "javascript:" * (name == "href") + new.data.decode()
                 self.markup.change(element)
 
     def link(self) -> None:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ..remote.vendor import Vendor
 
 _MOST_WALKED = 5_000
+_DEEPEST_WALKED = 100
 _PACKAGE_FOLDER = re.compile(r".*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+(?=[/\\])")
 
 
@@ -184,7 +185,7 @@ class Site:
         folder = "/" + re.split(r"[*?\[]", glob)[0].rpartition("/")[0]
         return sorted({key for key in self.walk(folder.rstrip("/") + "/") if re.fullmatch(regex, key)})
 
-    def walk(self, folder_key: str) -> Iterator[str]:
+    def walk(self, folder_key: str, depth: int = _DEEPEST_WALKED) -> Iterator[str]:
         """The keys of the files under a folder, without hidden ones, packages, or what links lead to."""
         for start, _ in self._places(folder_key):
             pending, count = [(start, folder_key)], 0
@@ -194,7 +195,7 @@ class Site:
                 for name in self.inputs.entries(folder):
                     if name.startswith(".") or name == "node_modules/":
                         continue
-                    if name.endswith("/"):
-                        pending.append((folder / name, prefix + name))
-                    else:
+                    if not name.endswith("/"):
                         yield prefix + name
+                    elif prefix.count("/") - folder_key.count("/") + 1 < depth:
+                        pending.append((folder / name, prefix + name))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from .. import limits
-from ..source import Source, Span, unify_newlines
+from .. import files, limits
+from ..source import Source, Span
 
 _TAG_OPEN = re.compile(rb"<[a-zA-Z][^\s/>\"'`<]{0,80}(?=[\s/>])")
 _ATTRIBUTE = re.compile(rb"""[\s/]*([^\s/>][^\s/>=]*)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?""")
@@ -19,8 +19,8 @@ _NEVER_NESTED = frozenset(
 )
 
 
-def _parse(data: bytes, encoding: bool = False) -> LexborHTMLParser:
-    return LexborHTMLParser(data, scripting=True, encoding=encoding, options=LexborDocumentOptions.WO_EVENTS)
+def _parse(data: bytes) -> LexborHTMLParser:
+    return LexborHTMLParser(data, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _refuse_deep_nesting(source: Source) -> None:
@@ -76,6 +76,12 @@ class Element:
 
     def words(self, name: str) -> list[str]:
         return self.get(name).lower().split()
+
+    @property
+    def charset(self) -> str:
+        """The label of the encoding that a `<meta>` declares."""
+        pragma = self.get("content") if self.get("http-equiv").lower() == "content-type" else ""
+        return (self.get("charset").lower() or pragma.lower().partition("charset=")[2]).strip(" \"';")
 
     @property
     def in_svg(self) -> bool:
@@ -137,11 +143,10 @@ class Element:
 
 
 class Document:
-    def __init__(self, source: Source, tree: LexborHTMLParser | None = None) -> None:
-        if tree is None:
-            _refuse_deep_nesting(source)
+    def __init__(self, source: Source) -> None:
+        _refuse_deep_nesting(source)
         self.source = source
-        self.tree = tree or _parse(source.data)
+        self.tree = _parse(source.data)
         self.elements: list[Element] = []
         templates: dict[int, Element] = {}
         assert self.tree.root is not None
@@ -155,10 +160,19 @@ class Document:
 
     @classmethod
     def decode(cls, path: str, data: bytes) -> "Document":
-        """Read a file in the encoding that it declares."""
-        _refuse_deep_nesting(Source(path, data.replace(b"\0", b"")))
-        tree = _parse(data, encoding=True)
-        return cls(Source(path, unify_newlines(tree.raw_html.removeprefix(b"\xef\xbb\xbf"))), tree)
+        """Read a file as a browser does: in the encoding that it declares, or else in UTF-8 if it can be."""
+        document = cls(files.decode(path, data))
+        is_damaged = "\ufffd".encode() in document.source.data and "\ufffd".encode() not in data
+        encoding = document.declared_encoding or ("windows-1252" if is_damaged else "utf-8")
+        source = document.source if encoding in ("utf-8", "utf8") else files.decode(path, data, encoding)
+        return document if source.data == document.source.data else cls(source)
+
+    @property
+    def declared_encoding(self) -> str | None:
+        """A page that can be read far enough to find the label UTF-16 is not in it, so that label means UTF-8."""
+        labels = (element.charset for element in self.elements if element.tag == "meta")
+        label = next(filter(None, map(files.known_encoding, labels)), None)
+        return "utf-8" if label and label.startswith("utf-16") else label
 
     def add(self, tag: str, attributes: dict[str, str]) -> Element:
         """An element that the bundler will write. It has no place in the text, so it is reported at the start."""
