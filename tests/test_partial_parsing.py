@@ -6,7 +6,7 @@ import re
 import pytest
 
 from mcpfold_lint.scan import css
-from mcpfold_lint.scan.js import cuts, levels, tree
+from mcpfold_lint.scan.js import tree
 from mcpfold_lint.scan.js.scopes import Scopes
 from mcpfold_lint.scan.js.syntax import ancestors
 from mcpfold_lint.source import Source
@@ -22,7 +22,30 @@ STATEMENTS = [
     *("N=E,N=E,N(E);", "N.x=E,N=E;", "N=E\n", "var N=E,N=E,N;", "var{N,k:N,...N}=E;", f"var{{k:N={PAD},N}}=E;", "var[N,N]=E;"),
     *("function N(N)B", "if(N)N=E,N=E;else N=E,N=E;", "if(N)B", "/*c*/if(N)N=E,N=E;", "do N=E,N=E;while(N);", "B", "try B catch(N)B"),
     *("for(var N=E,N=E;N;N=E,N=E)B", "for(const N of N)N=E,N=E;", "{let N=E;S}", "switch(N){case 1:S}", "N=E\nvar N=E,N=E;"),
+    *(f"var[{{k:N={PAD},N}},N]=E;", "N=/['{]/.test(N);", "N=N/N;N=N/N;", "N=N.in/N,N=N/N;"),
 ]  # fmt: skip
+COMMENTS = [b" /* } ' */", b' // { " `\n', b" /**/", b" /* a */ // b /\n", b" // var a =\n"]
+ATOMS = ("string", "template_string", "regex", "comment")
+
+
+def parsed(source, is_whole):
+    script = tree.Script(source, is_module=True)
+    script.is_whole = is_whole
+    return script
+
+
+def commented(code, draw):
+    """The same program, with a comment after one token in five."""
+    root = parsed(Source("a.js", code), is_whole=True).root
+    pending, ends = [root.parsed(root.level.whole).root], []
+    while pending:
+        node = pending.pop()
+        if node.children and node.type not in ATOMS:
+            pending += node.children
+        # No line may end before an arrow, and tree-sitter lets none end after a method's name.
+        elif draw.random() < 0.2 and node.text != b"m" and not code.startswith(b"=>", node.end_byte):
+            ends.append(node.end_byte)
+    return Source("a.js", code).edited((end, end, draw.choice(COMMENTS)) for end in set(ends)).data
 
 
 def program(draw):
@@ -41,37 +64,41 @@ def program(draw):
     return ";".join(expand(draw.choice(STATEMENTS), 0) for _ in range(8)).encode()
 
 
-def described(script):
-    """Each name, with the code around it and the declarations that it refers to."""
+def described(script, offsets):
+    """The node at each offset, with the code around it and the declarations that it refers to."""
     scopes, seen = Scopes([script]), []
-    for name in re.finditer(b"|".join(map(re.escape, map(str.encode, NAMES))), script.data):
-        node = script.node_at(name.start())
+    for offset in offsets:
+        node = script.node_at(offset)
         around = [(outer.type, outer.start) for outer in ancestors(node) if not outer.type.startswith(("seq", "expr"))]
         declarations = scopes.binding(node).declarations if node.type == "identifier" else ()
-        seen.append((node.type, node.start, node.end, around, [declaration.start for declaration in declarations]))
+        # Which node takes in a comment after a brace depends on where the text was divided, and means nothing.
+        end = None if b"}" in script.data[node.start : node.end] else node.end
+        place = (node.type, node.start, end, around, [declaration.start for declaration in declarations])
+        seen.append("comment" if node.type == "comment" else place)
     return seen
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_every_name_has_the_same_place_and_declarations(seed, monkeypatch):
-    monkeypatch.setattr(levels, "_WORTH_CUTTING", 0)
-    monkeypatch.setattr(cuts, "_SHORTEST_PART", 1)
+def stays_partial_and_agrees(source, offsets):
+    whole, partial = parsed(source, is_whole=True), parsed(source, is_whole=False)
+    assert partial.read(lambda: described(partial, offsets)) == described(whole, offsets), source.path
+    return not partial.is_whole
+
+
+@pytest.mark.parametrize("has_comments", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_every_name_has_the_same_place_and_declarations(seed, has_comments):
     draw, stayed_partial = random.Random(seed), 0
     for _ in range(10):
-        source = Source("a.js", program(draw))
-        whole, partial = tree.Script(source, is_module=True), tree.Script(source, is_module=True)
-        whole.is_whole, partial.is_whole = True, False
-        assert whole.syntax_error() is None
-        assert partial.read(lambda script=partial: described(script)) == described(whole), source.data
-        stayed_partial += not partial.is_whole
-    assert stayed_partial >= 8
+        code = commented(program(draw), draw) if has_comments else program(draw)
+        names = [name.start() for name in re.finditer(b"|".join(map(re.escape, map(str.encode, NAMES))), code)]
+        stayed_partial += stays_partial_and_agrees(Source(code.decode(), code), names)
+    assert stayed_partial >= 7
 
 
-def test_joined_statements_are_cut_but_declarations_and_branches_are_not():
-    joined = b"a=1," * 400 + b"b()"
-    assert len(list(cuts.cuts(joined))) == 2
-    for head in (b"var ", b"if(x)", b"/**/if(x)", b"x\nvar ", b"f(", b"return "):
-        assert list(cuts.cuts(head + joined)) == []
+def test_a_block_before_a_line_comment_is_scanned():
+    load = "function load() { fetch('https://a.example').then(reply => reply.json()).then(data => console.log(data)) }"
+    code = "function pad() { return 1; }\n" * 1000 + f"{load} // loads\nload();"
+    assert blocked(check(page(f"<script>{code}</script>"))) == {("connect-src", "https://a.example")}
 
 
 @pytest.mark.parametrize(

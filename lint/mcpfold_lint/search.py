@@ -8,6 +8,8 @@ from typing import cast
 import re2
 
 NAME_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(0x80, 0x100)))
+GAP = rb"(?:\s|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/|//[^\n]*\n)*"
+"""The spaces and comments that may stand between two tokens of a script, in the syntax that `re` and RE2 share."""
 # A short name is part of so many others that RE2 pays sooner.
 _WORTH_COMPILING, _WORTH_COMPILING_IF_SHORT = 400_000, 20_000
 _PLAIN_NAME = re.compile(rb"[\w$]+")

@@ -15,7 +15,7 @@ from .css_usage import Usage
 from .document import Document, Element
 from .import_map import ImportMap
 from .js import sites
-from .js.tree import Script, ScriptCache
+from .js.tree import Role, Script, ScriptCache
 
 _UNUSED_RULE = Doubt(
     "nothing in the page matches its rule, and a browser fetches it only for one that applies", likely=False
@@ -69,27 +69,27 @@ class _Scanner:
         self.sheets: list[tuple[css.Sheet, Element | None]] = []
         self._stamped: dict[Element, bool] = {}
 
-    def _add_script(self, source: Source, is_module: bool, url: str = "", in_worker: bool = False) -> Script:
-        script = self.cache.get(source) or Script(source, is_module, url, in_worker)
-        self.cache[source] = script
+    def _add_script(self, new: Script) -> Script:
+        script = self.cache.setdefault(new.source, new)
         self.scripts.append(script)
         return script
 
     def code_in(self, element: Element) -> Iterator[Found]:
         """Registers an element's script or import map, and its handlers."""
         for _, code in html.handlers(element):
-            self._add_script(code, is_module=False)
+            self._add_script(Script(code, role=Role.HANDLER, owner_tag=element.tag))
         kind = script_type(element.attributes) if element.tag == "script" else ""
         if kind == "importmap":
             try:
                 self.imports.add(element.text.data, self.embedded.base)
             except (ValueError, RecursionError):
-                yield Use(Feature.UNCHECKED, "", element.span)
+                yield Use(Feature.UNCHECKED, "an import map must be a JSON object", element.span)
         elif kind in _RUNS_AS and "src" not in element.attributes and element.text.data:
             yield Load(Kind.SCRIPT, INLINE, "an inline <script>", element.span)
             if folded.HELPER not in element.attributes:
                 url = folded.url_of(element.get(folded.SCRIPT_URL))
-                self.script_elements[self._add_script(element.text, _RUNS_AS[kind], url)] = element
+                role = Role.BABEL if kind == "text/babel" else Role.PAGE
+                self.script_elements[self._add_script(Script(element.text, _RUNS_AS[kind], url, role))] = element
 
     def _is_live(self, element: Element | None) -> bool:
         """Whether an element is in the page, or in a template that a script puts there."""
@@ -135,7 +135,8 @@ class _Scanner:
             if role == "style":
                 self.sheets.append((css.Sheet(source), None))
             else:
-                self._add_script(source, is_module=False, url=folded.url_of(key), in_worker=role == "worker")
+                runs_as = Role.WORKER if role == "worker" else Role.PAGE
+                self._add_script(Script(source, url=folded.url_of(key), role=runs_as))
 
     def _resolved(self, script: Script, load: Load) -> Found:
         """Applies the import map and the script's own address."""

@@ -6,7 +6,7 @@ Stricter than value tracking: a wrong answer here hides a load, so only constant
 from ...urls import OWN_HOST
 from .scopes import Scopes
 from .syntax import ASSIGNMENTS, inherited, literal, member_name, unwrap
-from .tree import Node
+from .tree import Node, Role
 
 _PRESENT = {
     **dict.fromkeys(("window", "self", "globalThis", "document", "navigator", "JSON", "WebAssembly"), "object"),
@@ -73,7 +73,7 @@ class Conditions:
             return float(node.text) if node.text.isdecimal() else UNDECIDED
         if node.type == "unary_expression" and node.operator == "typeof":
             path = self._global_path(unwrap(node["argument"]))
-            if node.script.in_worker:
+            if node.script.role is Role.WORKER:
                 return UNDECIDED
             return "undefined" if path in _ABSENT else _PRESENT.get(path, UNDECIDED)
         if node.type == "unary_expression" and node.operator == "!":

@@ -6,23 +6,25 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
-from ...search import occurrences
+from ...search import GAP, occurrences
 from .cuts import cuts
 from .outline import Block
 
+_GAP = b"(?>%b)" % GAP
 _WORTH_CUTTING = 3_000
 _STATEMENT_BOUNDARY = re.compile(rb"(?:\)*;)?\s*(?=(?:function|class|var|let|const|async function)[\s*{\[])")
-_BEFORE_A_DECLARED_NAME = (b" ", b"\t", b"\n", b",", b"{", b"[", b":", b"*", b"/", b"...")
+_BEFORE_A_DECLARED_NAME = (b" ", b"\t", b"\n", b"\r", b",", b"{", b"[", b":", b"*", b"/", b"...")
 _AFTER_A_DECLARED_NAME = rb"[\s,;}\]({/]|=[^=>]|$"
 _FUNCTION_HEAD = re.compile(rb"function[\s*]*[\w$]*\s*\([^()]*\)\s*")
-_AFTER_A_PATTERN = re.compile(rb"[\s\]]*(?:=[^=]|from\b|of\b|in\b)")
+# The pattern may be one item of an array's, so the rest of that may come first.
+_AFTER_A_PATTERN = re.compile(rb"%b(?:(?:,(?>%b[^;\]]){0,40}+%b)?\]%b)*(?:=[^=>]|from\b|of\b|in\b)" % ((_GAP,) * 4))
 
 
 def _may_declare_outside(data: bytes, block: Block) -> bool:
     """A pattern or an import list does, and so may a statement's body, with `var`. An expression does not."""
     if _AFTER_A_PATTERN.match(data, block.end):
         return True
-    if data.endswith((b">", b"=", b",", b"(", b"[", b"> ", b"= "), 0, block.start):
+    if data.endswith((b"=>", b"=", b",", b"(", b"[", b"=> ", b"= "), 0, block.start):
         return False
     head = data.rfind(b"function", max(0, block.start - 120), block.start)
     is_function = head >= 0 and _FUNCTION_HEAD.fullmatch(data, head, block.start)

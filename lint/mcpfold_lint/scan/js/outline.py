@@ -16,9 +16,11 @@ _DATA_TOKEN = (
     rb"""[\s\[\],:!+.-]|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\$]|\\.|\$[^{`\\])*\$?`"""
     rb"|[\w$\x80-\xff]+:|\d[\w.]*|true|false|null|JSON\.parse\(|\)"
 )
+_COMMENTS = re.compile(rb"(?>(?>//[^\n]*+|/\*.*?\*/)\s*+)++", re.DOTALL)
 _DATA_DEPTH = 8
 _PURE_DATA = b"(?s)" + (rb"\{(?:%b|" % _DATA_TOKEN) * _DATA_DEPTH + rb"\{\}" + rb")*\}" * _DATA_DEPTH
 _BEFORE_REGEX = (b"return", b"typeof", b"case", b"else", b"in", b"of", b"void", b"throw", b"await", b"yield", b"do")
+_JOINS_A_KEYWORD = NAME_BYTES | set(b".#")
 
 
 class Block(NamedTuple):
@@ -49,7 +51,7 @@ def _patterns() -> tuple[re.Pattern[bytes], ...]:
     short = b"{1,%d}+" % _LONG_TEXT
     plain_division = rb"/(?<=[\w$]/)(?![/*])" + b"".join(b"(?<!%b/)" % word for word in _BEFORE_REGEX)
     plain = rb"""[^"'`/{}]++|%b|`%b`""" % (quoted(short), template_text(short))
-    skipped = rb"%b|\{(?>%b){0,6}+\}|%b|//[^\n]*+|/\*.*?\*/" % (plain, plain, plain_division)
+    skipped = rb"%b|\{(?>%b){0,6}+\}|%b|%b(?!/)" % (plain, plain, plain_division, _COMMENTS.pattern)
     data_start = rb"""(?=(?:[\w$]++|"[^"\n]*+"):[{\["'`\d])"""
     return (
         re.compile(rb"(?>%b)*+(\{%b()|.?)" % (skipped, data_start), re.DOTALL),
@@ -61,12 +63,17 @@ def _patterns() -> tuple[re.Pattern[bytes], ...]:
 
 def _after_slash(data: bytes, at: int, regex: re.Pattern[bytes]) -> int:
     """Where lexing resumes: after the regular expression that starts here, or after the division sign."""
-    before = data[max(0, at - 40) : at].rstrip()
+    end = at
+    while end and data[end - 1] in b" \t\r\n":
+        end -= 1
+    before = data[max(0, end - 8) : end]
+    if comments := _COMMENTS.match(data, at):
+        at = comments.end()
     last = before[-1] if before else 0
     after_value = last in b")]\"'`" or before.endswith((b"++", b"--"))
     if last in NAME_BYTES:
         words = (word for word in _BEFORE_REGEX if before.endswith(word))
-        if not any((b" " + before)[-len(word) - 1] not in NAME_BYTES for word in words):
+        if not any((b" " + before)[-len(word) - 1] not in _JOINS_A_KEYWORD for word in words):
             return at + 1
     literal = regex.match(data, at, at + (400 if after_value else 20_000))
     # After `if (x)` a slash starts an expression, but only one that is then used is worth writing there.

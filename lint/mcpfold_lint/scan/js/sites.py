@@ -10,7 +10,7 @@ from . import code_execution, elements, requests, sandbox, strings
 from .evaluate import Evaluator
 from .flow import Call
 from .syntax import MEMBERS, NAMES, STRINGS, literal, member_name
-from .tree import Misread, Node, Script
+from .tree import Misread, Node, Role, Script
 
 _CALL_HANDLERS: dict[str, Callable[[Evaluator, Call, str], Iterator[Found]]] = {
     **dict.fromkeys(requests.LOADERS, requests.request),
@@ -103,7 +103,7 @@ class _Scan:
             node = script.node_at(offset)
             found = list(self._site(node, matched))
             if found and not self.evaluator.conditions.is_dead(node):
-                traits = {Trait.BY_SCRIPT, *[Trait.IN_WORKER] * script.in_worker}
+                traits = {Trait.BY_SCRIPT, *[Trait.IN_WORKER] * (script.role is Role.WORKER)}
                 yield from (f._replace(traits=f.traits | traits) if isinstance(f, Load) else f for f in found)
 
     def _site(self, node: Node, matched: bytes) -> Iterator[Found]:

@@ -7,6 +7,7 @@ Callers see one ordinary tree.
 
 import re
 from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from functools import cache, cached_property
 from typing import TypeVar
 
@@ -81,7 +82,8 @@ class Piece:
             start, end = raw.byte_range
             real_start, real_end = self.stretch.real(start - self._shift), self.stretch.real(end - 1 - self._shift) + 1
             node = self._nodes[raw.id] = Node(self.script, raw.type, real_start, real_end, parent, self, raw)
-            if end - start == 2 and real_start in self._emptied:
+            # The node of a block takes in a comment that follows it, so it is known by its first token.
+            if real_start in self._emptied and (first := raw.child(0)) and first.type == "{":
                 if node.type != "statement_block" and node.type not in _WRAPPERS:
                     raise Misread(self.script)
                 node.block = self._emptied[real_start]
@@ -164,8 +166,8 @@ class Node:
         return self._pieces[stretch]
 
     def child_at(self, offset: int) -> "Node | None":
-        if self.block:
-            if not self.block.start < offset < self.block.end - 1:
+        if self.block and offset < self.block.end:
+            if offset in (self.block.start, self.block.end - 1):
                 return None
             piece: Piece | None = self.parsed(self.level.stretch_at(offset))
             raw = piece.root if piece else None
@@ -183,15 +185,30 @@ class Node:
         return piece.wrap(child, self) if child and child.start_byte <= local else None
 
 
+class Role(Enum):
+    """How a script comes to run."""
+
+    PAGE = auto()
+    WORKER = auto()
+    HANDLER = auto()
+    """The code of an `on...` attribute or a `javascript:` link. It is a function's body, so it may `return`."""
+    BABEL = auto()
+    """JSX or TypeScript that Babel compiles in the page."""
+
+
 class Script:
     """One script of a page. `url` is where it was served from, if it had an address of its own."""
 
-    def __init__(self, source: Source, is_module: bool = False, url: str = "", in_worker: bool = False) -> None:
+    def __init__(
+        self, source: Source, is_module: bool = False, url: str = "", role: Role = Role.PAGE, owner_tag: str = ""
+    ) -> None:
         self.source = source
         self.data = source.data
         self.is_module = is_module
         self.url = url
-        self.in_worker = in_worker
+        self.role = role
+        self.owner_tag = owner_tag
+        """For a handler, the tag of the element that has it."""
         self.is_big = len(self.data) > _BIG_ABOVE
         """Taken for a bundle of libraries, in which values are followed less far."""
         self.is_whole = len(self.data) < PARSED_WHOLE_BELOW
