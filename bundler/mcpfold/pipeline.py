@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from mcpfold_lint import files
-from mcpfold_lint.findings import Report
+from mcpfold_lint.source import Source
 
 from .bundle import Bundle
 from .discover.slots import read_document
@@ -37,8 +37,8 @@ def _site(entry: Path, options: Options, inputs: Inputs, stack: ExitStack) -> tu
     return site, site.url_of(folder / entry.name)
 
 
-def _import_the_scanner(validates: bool) -> None:
-    for name in ("mcpfold.fold.finish", "tree_sitter_javascript", "mcpfold.judge", *["jsonschema"] * validates):
+def _import_the_scanner() -> None:
+    for name in ("mcpfold.fold.finish", "tree_sitter_javascript", "mcpfold.judge", "jsonschema"):
         import_module(name)
 
 
@@ -47,26 +47,19 @@ def build_app(given: Path, options: Options, inputs: Inputs, save_lock: bool) ->
     data, metadata = inputs.read(entry), pages.metadata_of(options, entry, inputs)
     defines = options.define
     # Importing the scanner takes as long as linking a small app, so the two overlap.
-    importer = threading.Thread(target=_import_the_scanner, args=(not metadata.is_plain,), daemon=True)
+    importer = threading.Thread(target=_import_the_scanner, daemon=True)
     with ExitStack() as stack:
         service = stack.enter_context(Service())
         site, url = _site(entry, options, inputs, stack)
         document = pages.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
         first_stage = PageFold(Job(site, service, defines, cache(importer.start)), document, url, options.include)
 
-        from mcpfold_lint import gate
-
-        from . import judge
         from .fold.finish import FoldedPage
+        from .judge import judge_build
 
-        settings, fold = judge.settings_of(options, inputs), FoldedPage(first_stage)
-        html, report = fold.render(), Report([])
-        if options.check:
-            fold.page.size = len(html)
-            has_comments = any(map(gate.has_ignore_mark, inputs.contents.values()))
-            report, silenced = judge.judge(fold.page, metadata, settings, options.online, has_comments)
-            # Minifying takes the comments out, so the page carries what they silenced.
-            html = fold.render(silenced) if silenced else html
+        fold = FoldedPage(first_stage)
+        judgement = judge_build(fold.page, Source(files.label(entry), fold.render()), entry, metadata, options, inputs)
+        html, report = judgement.html, judgement.report
         meta = metadata.published()
         if site.vendor and report.ok and save_lock:
             site.vendor.save()
