@@ -12,8 +12,12 @@ _CONTEXT = 48
 _LONGEST_MARK = 72
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _USER_INFO = r"(?<=//)([^\s/?#\"'`<>]+)(?=@)"
-_SECRET_NAME = r"key|token|secret|sig|signature|password|pass|pwd|auth|credential|jwt"
-_SECRET = re.compile(rf"{_USER_INFO}|[?&;][\w.-]{{0,40}}?(?:{_SECRET_NAME})=([^\s&#\"'`<>)]+)", re.IGNORECASE)
+_SECRET_ENDING = (
+    r"(?:key|token|secret|session|credential|sig|signature|pass|password|passwd|pwd|auth|authorization|jwt|bearer"
+    r"|licen[cs]e)s?(?:[_-]?id)?|(?:app|api|client|access|auth)[_-]?(?:id|code)|sessid"
+)
+_SECRET_NAME = rf"[\w.-]{{0,40}}?(?:{_SECRET_ENDING})|code|sid|ak|tk"
+_SECRET = re.compile(rf"{_USER_INFO}|[?&;#](?:{_SECRET_NAME})=([^\s&#\"'`<>)]+)", re.IGNORECASE)
 
 
 def redact(text: str) -> str:
