@@ -1,4 +1,4 @@
-"""What the bundler notices while it builds a page, for the gate to report like any other finding."""
+"""What the bundler notices about a page, for the gate to report like any other finding."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -7,6 +7,8 @@ from .source import Span
 
 
 class Topic(Enum):
+    SYNTAX = auto()
+    """A browser cannot parse a script."""
     UNSET_VALUE = auto()
     """The code reads a build-time value that nothing sets."""
     NOT_KEPT = auto()

@@ -9,9 +9,10 @@ from ..loads import Feature, Kind, Load, Use
 from ..policy.host import BUILT_IN, Host, built_in
 from ..policy.judge import Judge, Reason, Verdict
 from ..policy.metadata import Metadata
-from ..remarks import Remark
+from ..remarks import Remark, Topic
 from ..scan.page import Page
 from ..source import Source
+from .registry import Problem
 
 
 class Settings(NamedTuple):
@@ -94,6 +95,9 @@ class Context:
 
     def uses(self, *features: Feature) -> Iterator[Use]:
         return (use for use in (*self.page.uses, *self.followed.uses) if use.feature in features)
+
+    def remarks_on(self, topic: Topic) -> Iterator[Problem]:
+        return (Problem(r.message, r.span, r.fix, r.why) for r in self.remarks if r.topic is topic)
 
     def hosts_without(self, flag: str) -> tuple[str, ...]:
         """The hosts whose sandbox lacks a flag: the chosen ones, or failing that, other known ones."""

@@ -6,6 +6,7 @@ from .. import limits, urls
 from ..findings import Severity
 from ..loads import Feature
 from ..policy.csp import Policy
+from ..remarks import Topic
 from ..source import shorten
 from .context import Context
 from .registry import Problem, rule
@@ -29,15 +30,29 @@ def cut_script(context: Context) -> Iterator[Problem]:
             yield Problem("</script ends the script early", use.span, r"write it as <\/script", why)
 
 
+@rule("syntax-error", Severity.ERROR)
+def syntax_error(context: Context) -> Iterator[Problem]:
+    r"""The browser cannot parse a script, so none of it runs.
+
+    The usual cause is `"\n"` in a page that is held in a Python string, which puts a real line break in
+    the JavaScript string. Others are a name that is declared twice, and `import`, `export` or `await` in
+    a script without `type="module"`. TypeScript and JSX need `mcpfold build`.
+    """
+    # A script that is cut short does not parse either, and that rule has the better message.
+    if not any(context.uses(Feature.CUT_SCRIPT)):
+        yield from context.remarks_on(Topic.SYNTAX)
+
+
 @rule("unchecked-script", Severity.WARNING)
 def unchecked_script(context: Context) -> Iterator[Problem]:
-    """A script does not parse, so what it loads may have been missed.
+    """A script or an import map could not be read, so what it loads may have been missed.
 
-    If the browser cannot parse it either, none of it runs. TypeScript and JSX need `mcpfold build`.
+    `mcpfold verify` runs the page, and shows what the browser makes of it.
     """
-    for use in context.uses(Feature.UNCHECKED):
-        why = use.detail or "if the browser cannot parse it either, none of it runs"
-        yield Problem("this script does not parse, so it is unchecked", use.span, "correct the syntax here", why)
+    has_syntax_error = any(context.remarks_on(Topic.SYNTAX))
+    for use in context.uses(Feature.UNCHECKED) if not has_syntax_error else ():
+        fix = "correct the syntax here, or try the page with mcpfold verify"
+        yield Problem("this script could not be read, so it is unchecked", use.span, fix, use.detail)
 
 
 @rule("blocked-dialog", Severity.WARNING)

@@ -1,0 +1,114 @@
+"""Finds the scripts that a browser cannot parse. esbuild is the judge, since it reads all of a script at any size."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from mcpfold_lint.remarks import Remark, Topic
+from mcpfold_lint.scan.attributes import script_type
+from mcpfold_lint.scan.document import Document
+from mcpfold_lint.scan.js.tree import Role, Script
+from mcpfold_lint.source import Source, Span
+
+from ..link.service import Message, Service
+
+# The `break` of each ending fails after every real error is found, so that esbuild prints no code.
+_AS_MODULE = b"\nexport{};break mcpfold"
+# esbuild refuses this `return` if the code has module syntax, and says where that is.
+_AS_CLASSIC = b"\nconst mcpfoldEnd=0;return;break mcpfold"
+_OUR_BREAK = 'There is no containing label named "mcpfold"'
+_RETURN_IN_MODULE = "Top-level return cannot be used"
+_REDECLARED = "has already been declared"
+_NOTHING_RUNS = "the browser runs none of a script that it cannot parse"
+_NEWLINE_FIX = r'close it on the same line. In a Python string, "\n" becomes a line break: write \\n, or use r"""..."""'
+_BRACES_FIX = "render the template first; in a Python string, only an f-string or .format() turns {{ into {"
+_COMPILE_FIX = "put the code in a .ts, .jsx or .tsx file and run mcpfold build, which compiles it"
+
+
+class _Fault(NamedTuple):
+    text: str
+    span: Span
+    note: Span | None
+    """The other place that the message speaks of."""
+    is_at_end: bool
+
+
+def _span(where: Message, code: Source) -> Span:
+    end = len(code.data)
+    start = end if where["line"] > len(code.line_starts) else min(code.offset(where["line"], where["column"]), end)
+    return code.span(start, min(start + max(where["length"], 1), end))
+
+
+def _start_parsing(service: Service, code: Source, ending: bytes) -> Callable[[], list[_Fault]]:
+    # esbuild counts these two as line breaks, and nothing else that names lines does.
+    ticket = service.transform(code.data.replace("\u2028".encode(), b"   ").replace("\u2029".encode(), b"   ") + ending)
+
+    def fault(error: Message) -> _Fault:
+        span = _span(error["location"], code)
+        notes = [_span(note["location"], code) for note in error["notes"] if note["location"]]
+        return _Fault(error["text"], span, notes[0] if notes else None, span.start == len(code.data))
+
+    return lambda: [fault(error) for error in service.wait(ticket)["errors"] if error["text"] != _OUR_BREAK]
+
+
+def _fix(fault: _Fault) -> str:
+    data, at = fault.span.source.data, fault.span.start
+    if fault.text.startswith(("Unterminated string", "Unterminated regular")) and not fault.is_at_end:
+        return _NEWLINE_FIX
+    if _REDECLARED in fault.text:
+        return "rename one of the two, or assign to the first"
+    if re.search(rb"\{[{%]", data[max(0, at - 1) : at + 2]):
+        return _BRACES_FIX
+    if "JSX" in fault.text or fault.text.endswith('found ":"'):
+        return f"correct the syntax here; if it is TypeScript or JSX, {_COMPILE_FIX}"
+    if fault.is_at_end:
+        return "close each bracket, template and comment that the script opens"
+    return "correct the syntax here"
+
+
+def _remark(fault: _Fault) -> Remark:
+    if fault.is_at_end and fault.note and fault.text.startswith(_RETURN_IN_MODULE):
+        word = fault.note.data.decode(errors="replace")
+        fix = 'add type="module" to the <script> tag' + ", or await inside an async function" * (word == "await")
+        return Remark(
+            Topic.SYNTAX, f"this script does not parse: {word} needs a module", fault.note, fix, _NOTHING_RUNS
+        )
+    cause = "Unexpected end of script" if fault.is_at_end else fault.text
+    cause = "return outside a function" if cause.startswith(_RETURN_IN_MODULE) else cause
+    why = f"the first is at {fault.note.place()}" if fault.note and _REDECLARED in cause else _NOTHING_RUNS
+    return Remark(Topic.SYNTAX, f"this script does not parse: {cause}", fault.span, _fix(fault), why)
+
+
+def _start_checking(service: Service, script: Script) -> Callable[[], list[_Fault]]:
+    if script.is_module:
+        return _start_parsing(service, script.source, _AS_MODULE)
+    as_classic = _start_parsing(service, script.source, _AS_CLASSIC)
+    if script.role is Role.HANDLER or b"return" not in script.data:
+        return as_classic
+    # esbuild allows a `return` outside a function except in a module. Browsers never do.
+    as_module = _start_parsing(service, script.source, _AS_MODULE)
+    return lambda: as_classic() or [fault for fault in as_module() if fault.text.startswith(_RETURN_IN_MODULE)]
+
+
+def _sharing_globals(document: Document) -> list[Source]:
+    """The classic scripts that surely all run."""
+    scripts = (element for element in document.elements if element.tag == "script" and not element.template)
+    return [e.text for e in scripts if script_type(e.attributes) == "classic" and "src" not in e.attributes]
+
+
+def start_check(service: Service, scripts: Iterable[Script], document: Document) -> Callable[[], list[Remark]]:
+    """esbuild works while the caller goes on. Calling the result waits for it."""
+    checks = [_start_checking(service, script) for script in scripts if script.role is not Role.BABEL]
+    sharing = _sharing_globals(document)
+    together = _start_parsing(service, _joined(sharing), _AS_CLASSIC) if len(sharing) > 1 else list
+
+    def faults() -> Iterator[_Fault]:
+        alone = [fault for check in checks for fault in check()[:1]]
+        yield from alone or (fault for fault in together() if _REDECLARED in fault.text)
+
+    return lambda: list(map(_remark, faults()))
+
+
+def _joined(scripts: Sequence[Source]) -> Source:
+    gap = Source("", b"\n;\n").span()
+    return Source.join("", (span for script in scripts for span in (gap, script.span())))
