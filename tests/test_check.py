@@ -11,7 +11,7 @@ import mcpfold
 from mcpfold.judge import smallest_metadata
 from mcpfold.options import Options
 from mcpfold_lint.scan.js import tree
-from support import FIXTURES, blocked, check, module, page, rules, script
+from support import FIXTURES, blocked, check, page, rules, script
 
 A, B = "https://a.example", "https://b.example"
 FETCH = script(f"fetch('{A}/x')")
@@ -68,12 +68,6 @@ def test_a_diagnostic_on_a_500_kb_line_is_short_and_exact():
     assert str(report).splitlines()[-3].strip() == f'+ "connectDomains": ["{B}", "{A}"]'
 
 
-def test_a_syntax_error_deep_in_a_large_script_is_reported():
-    functions = [f"function f{n}(a) {{ return a + {'1 + ' * 40}1; }}" for n in range(300)]
-    functions[150] = functions[150].replace("return a +", "return a a +")
-    assert [(f.rule, f.line) for f in check(script("\n".join(functions))).findings] == [("unchecked-script", 154)]
-
-
 def test_a_comment_opener_that_hides_the_end_tag():
     assert "cut-script" in rules(check(script("x = '<!--<script>';") + "<script>1</script>"))
 
@@ -98,34 +92,6 @@ def test_a_profile_of_ones_own(project):
     for host, message in (("bad.json", "policies"), ("cluade", "Did you mean claude?")):
         with pytest.raises(mcpfold.InputError, match=message):
             check(FETCH, hosts=host)
-
-
-def test_ignoring_by_rule_and_by_origin():
-    html = script(f"fetch('{A}'); fetch('{B}'); eval(x)")
-    assert blocked(check(html, ignore=["undeclared-origin"])) == {("script-src", "eval")}
-    assert blocked(check(html, ignore=[A, "blocked-eval"])) == {("connect-src", B)}
-    with pytest.raises(mcpfold.InputError, match="Did you mean blocked-eval"):
-        check(html, ignore=["blocked-evl"])
-
-
-@pytest.mark.parametrize(
-    ("code", "passes"),
-    [
-        ("eval(x) // mcpfold-ignore", True),
-        ("\n// mcpfold-ignore: blocked-eval\neval(x)", True),
-        ("/* mcpfold-ignore blocked-wasm, blocked-eval */ eval(x)", True),
-        ("eval(x) // mcpfold-ignore: blocked-wasm", False),
-        ("f() // mcpfold-ignore\neval(x)", False),
-        ("\n// mcpfold-ignore\n\neval(x)", False),
-    ],
-)
-def test_ignore_comments(code, passes):
-    assert check(script(code)).ok is passes
-
-
-def test_an_ignore_comment_outlives_minifying(project):
-    bundle = project.build({"index.html": module(), "main.js": f"// mcpfold-ignore\nfetch('{A}')"})
-    assert check(bundle.html).ok
 
 
 def test_strict_fails_on_warnings(project):

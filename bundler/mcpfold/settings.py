@@ -1,6 +1,6 @@
 """Turns the user's options into what the rules are given."""
 
-from mcpfold_lint import gate
+from mcpfold_lint import ignoring
 from mcpfold_lint.policy import host
 from mcpfold_lint.rules.context import Settings
 
@@ -10,7 +10,7 @@ from .site.inputs import Inputs
 
 def settings_of(options: Options, inputs: Inputs) -> Settings:
     ignore = tuple(options.ignore)
-    gate.validate_ignores(ignore)
+    ignoring.validate(ignore, is_package=lambda name: False)
     hosts = host.select(options.hosts, inputs.read)
     server_url = options.server if isinstance(options.server, str) else None
     return Settings(hosts, options.strict, ignore, options.loopback, options.max_size, server_url)

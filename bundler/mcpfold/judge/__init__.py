@@ -1,7 +1,7 @@
 """The last stage: gives the verdict on a page, whether it was just built or came finished."""
 
 from ..settings import settings_of
-from .built import Judgement, judge, judge_build
+from .built import Judgement, judge_build
 from .finished import check_file, check_source, check_text, smallest_metadata
 
 __all__ = [
@@ -9,7 +9,6 @@ __all__ = [
     "check_file",
     "check_source",
     "check_text",
-    "judge",
     "judge_build",
     "settings_of",
     "smallest_metadata",

@@ -1,21 +1,27 @@
 """Judges a page that the pipeline has just rendered."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mcpfold_lint import gate
+from mcpfold_lint import files, ignoring
 from mcpfold_lint.findings import Report
+from mcpfold_lint.owners import package_of
 from mcpfold_lint.policy.metadata import Metadata
+from mcpfold_lint.record import Record, with_record, without_record
 from mcpfold_lint.remarks import Remark
-from mcpfold_lint.rules.context import Context, Settings
+from mcpfold_lint.rules.context import Context
 from mcpfold_lint.scan.page import Page
 from mcpfold_lint.source import Source
 
+from ..link.service import Service
 from ..options import Options
 from ..settings import settings_of
 from ..site.inputs import Inputs
-from .verdict import with_remote_loads
+from . import syntax
+from .verdict import verdict_on
+
+_CODE_SUFFIXES = (".html", ".htm", ".css", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,26 @@ class Judgement:
     report: Report
     html: bytes
     """The page to publish."""
+
+
+def _refuse_misspelt_comments(entry: Path | None, inputs: Inputs) -> None:
+    """Also where nothing is wrong today, as the comment would fail on the day that it is needed."""
+    home = entry and package_of(files.label(entry))
+    for path, data in inputs.contents.items():
+        if path.suffix in _CODE_SUFFIXES and ignoring.MARK in data and package_of(files.label(path)) in (None, home):
+            ignoring.refuse_unknown_names(ignoring.comments_in(files.decode(files.label(path), data)))
+
+
+def _syntax_errors(page: Page) -> list[Remark]:
+    """The link has parsed the modules already."""
+    with Service() as service:
+        return syntax.start_check(service, (script for script in page.scripts if not script.is_module), page.document)()
+
+
+def _with_record(html: bytes, record: Record) -> bytes:
+    """Even an empty record is written beside an ignore comment, so that the comment no longer counts."""
+    body = without_record(html)
+    return with_record(body, record) if any(vars(record).values()) or ignoring.MARK in body else body
 
 
 def judge_build(
@@ -34,15 +60,13 @@ def judge_build(
     inputs: Inputs,
     remarks: Iterable[Remark] = (),
 ) -> Judgement:
-    context = Context(page, html, metadata, settings_of(options, inputs), tuple(remarks))
+    context = Context(page, html, metadata, settings_of(options, inputs))
     if not options.check:
-        return Judgement(Report(), html.data)
-    return Judgement(gate.judge(with_remote_loads(context, options), True)[0], html.data)
-
-
-def judge(
-    page: Page, metadata: Metadata, settings: Settings, online: bool, has_comments: bool
-) -> tuple[Report, set[str]]:
-    """Only until the pipeline calls `judge_build`."""
-    context = Context(page, Source("", bytes(page.size)), metadata, settings)
-    return gate.judge(with_remote_loads(context, Options(online=online)), has_comments)
+        has_comments = ignoring.MARK in html.data or any(ignoring.MARK in data for data in inputs.contents.values())
+        if not has_comments:
+            return Judgement(Report(), html.data)
+        record = verdict_on(context, replace(options, online=False, browser=False)).record
+        return Judgement(Report(), _with_record(html.data, record))
+    _refuse_misspelt_comments(entry, inputs)
+    verdict = verdict_on(replace(context, remarks=(*remarks, *_syntax_errors(page))), options)
+    return Judgement(verdict.report, _with_record(html.data, verdict.record))

@@ -5,48 +5,36 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mcpfold_lint import gate
+from mcpfold_lint import ignoring
 from mcpfold_lint.findings import Report
-from mcpfold_lint.loads import Feature, Use
+from mcpfold_lint.loads import Feature
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.rules.context import Context
 from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.js.tree import ScriptCache
-from mcpfold_lint.scan.page import Page, scan_page, scripts_of
+from mcpfold_lint.scan.page import scan_page, scripts_of
 from mcpfold_lint.source import Source, unify_newlines
 
-from ..link import compile
 from ..link.service import Service
 from ..options import Options
 from ..settings import settings_of
 from ..site.inputs import Inputs
 from ..site.pages import metadata_of, page_path, read_page, refuse_non_page
-from .verdict import with_remote_loads
-
-
-def scan(document: Document) -> Page:
-    """The scanner parses only parts of a large script, so esbuild checks its syntax meanwhile."""
-    cache: ScriptCache = {}
-    with Service() as service:
-        large = [script for script in scripts_of(document, None, cache) if not script.is_whole]
-        checks = [(script, compile.check_syntax(service, script.code)) for script in large]
-        page = scan_page(document, None, cache)
-        broken = [(script, error) for script, result in checks if (error := result())]
-    unnoticed = [(script, error) for script, error in broken if not script.is_whole]
-    for script, _ in unnoticed:
-        script.parse_whole()
-    page = scan_page(document, None, cache) if unnoticed else page
-    page.uses += [Use(Feature.UNCHECKED, *error) for script, error in broken if not script.syntax_error()]
-    return page
+from . import syntax
+from .verdict import verdict_on
 
 
 def _context(document: Document, metadata: Metadata, options: Options, inputs: Inputs) -> Context:
     settings = settings_of(options, inputs)
-    return Context(scan(document), document.source, metadata, settings)
+    ignoring.refuse_unknown_names(ignoring.comments_in(document.source))
+    cache: ScriptCache = {}
+    with Service() as service:
+        syntax_errors = syntax.start_check(service, scripts_of(document, None, cache), document)
+        return Context(scan_page(document, None, cache), document.source, metadata, settings, tuple(syntax_errors()))
 
 
 def _report(context: Context, options: Options) -> Report:
-    return gate.judge(with_remote_loads(context, options), gate.has_ignore_mark(context.text.data))[0]
+    return verdict_on(context, options).report
 
 
 def check_file(given: Path, options: Options, inputs: Inputs) -> Report:

@@ -1,7 +1,7 @@
 """A resource's `_meta`, in any of the shapes that people write it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -78,8 +78,8 @@ class Metadata:
 
     source: Source
     exists: bool = True
-    sdk_class: str = ""
-    """The class that the server's Python SDK takes a policy in, for a fix to be spelt with."""
+    spell_fix: Callable[[Csp], str] | None = None
+    """Words the change to a policy, when that is written in a server's code."""
 
     @classmethod
     def of(cls, value: Mapping[str, Any], path: str = "<meta>") -> "Metadata":
@@ -105,11 +105,6 @@ class Metadata:
             if not violation.known_keys:
                 raise InputError(violation.message, self.span(*violation.path))
         return found
-
-    @property
-    def is_plain(self) -> bool:
-        """Only until the pipeline stops asking."""
-        return not self.exists
 
     @property
     def meta(self) -> dict[str, Any]:
@@ -146,6 +141,8 @@ class Metadata:
     def how_to_declare(self, addition: Addition) -> str:
         """The exact change to the file, as the text of a fix."""
         key, origin = addition
+        if self.spell_fix:
+            return self.spell_fix(self.with_additions([addition]))
         if not self.exists:
             return f"create {self.source.path} with\n" + json.dumps({"ui": {"csp": {key: [origin]}}})
         listed = (self.csp or {}).get(key)

@@ -26,6 +26,8 @@ class Problem(NamedTuple):
     blocked: str | None = None
     addition: Addition | None = None
     group: str | None = None
+    package: str | None = None
+    """The dependency whose code it is in. The gate fills this in."""
 
 
 class Rule(NamedTuple):
@@ -60,3 +62,16 @@ def named(name: str) -> Rule:
     if name not in RULES:
         raise InputError(f"unknown rule {name}", hint=suggestion(name, sorted(RULES)))
     return RULES[name]
+
+
+Raised = tuple[Rule, Problem]
+
+
+def problems(subject: Any, *stages: str) -> Iterator[Raised]:
+    return ((rule, problem) for rule in RULES.values() if rule.stage in stages for problem in rule.run(subject))
+
+
+def severity_of(rule: Rule, problem: Problem) -> Severity:
+    """A doubt can only make a problem milder."""
+    severity = problem.severity or rule.severity
+    return max(severity, problem.doubt.severity if problem.doubt else severity, key=lambda level: level.rank)

@@ -1,0 +1,51 @@
+"""Whose code a place is in: the app's, a package's, or nobody can tell."""
+
+import re
+from typing import NamedTuple
+
+from .source import Span
+
+_NAME = r"((?:@[^/@]+/)?[^/@]+)"
+_INSTALLED = re.compile(rf"(?:.*/)?node_modules/{_NAME}/")
+_ON_CDN = re.compile(
+    rf"https?://(?:unpkg\.com|esm\.sh|esm\.run|cdn\.skypack\.dev|cdn\.jsdelivr\.net/npm|cdnjs\.cloudflare\.com/ajax/libs)"
+    rf"/(?:v\d+/)?{_NAME}"
+)
+_ON_WEB = re.compile(r"https?://(?:[^/@]*@)?([^/:]+)")
+_TIGHT = re.compile(rb"""[\w$)\]]=[^=\s"']|\)\{|[;,][\w$]""")
+_SPACED = re.compile(rb" =>? |\) \{|[;,] [\w$]")
+
+
+class Owner(NamedTuple):
+    is_app: bool
+    package: str | None = None
+
+
+APP = Owner(is_app=True)
+UNKNOWN = Owner(is_app=False)
+"""Of minified code that nothing traces to its source."""
+
+
+def package_of(path: str) -> str | None:
+    """The package that a file or a vendored URL belongs to. A URL that names none goes by its host."""
+    match = _INSTALLED.match(path) or _ON_CDN.match(path) or _ON_WEB.match(path)
+    return match[1] if match else None
+
+
+def _is_minified(span: Span) -> bool:
+    """Whether the lines near a place are long, and its own line has had its spaces taken out."""
+    data, at = span.source.data, span.start
+    around = data[max(0, at - 4000) : at + 4000]
+    if len(around) < 500 or len(around) < 160 * around.count(b"\n"):
+        return False
+    line = data[max(0, at - 400) : at].rpartition(b"\n")[2] + data[at : at + 400].partition(b"\n")[0]
+    return len(_TIGHT.findall(line)) > max(4, len(_SPACED.findall(line)))
+
+
+def owner_of(span: Span, page_path: str) -> Owner:
+    """A page may itself be part of an installed package, whose files are then the app's."""
+    written = span.resolve()
+    package = package_of(written.source.path)
+    if package and package != package_of(page_path):
+        return Owner(is_app=False, package=package)
+    return UNKNOWN if _is_minified(written) else APP
