@@ -32,3 +32,7 @@ def medians(commands, folder, rounds):
 def table(heading, columns, rows):
     lines = [[heading, *columns], ["---"] * (len(columns) + 1), *([name, *cells] for name, cells in rows.items())]
     print("".join(f"| {' | '.join(line)} |\n" for line in lines), flush=True)
+
+
+def ratio_row(ratios):
+    return [f"{ratio:.2f}" for ratio in (*ratios, statistics.geometric_mean(ratios))]
