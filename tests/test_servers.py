@@ -20,13 +20,14 @@ from support import EXAMPLE_SERVER, FIXTURES, command, linux_only, needs, proces
 FAULTY = Path(__file__).with_name("faulty_server.py")
 URI = "ui://demo/app.html"
 FAULTS = {
-    ("missing-resource", "tools/misspelt"),
+    ("missing-resource", "faulty_server.py"),
     ("resource-scheme", "tools/scheme"),
     ("metadata-on-tool", "tools/csp"),
     ("tool-visibility", "tools/visibility"),
     ("resource-mime-type", "ui://t/mime (content item)"),
     ("metadata-on-listing", "ui://t/listing (listing)"),
-    ("undeclared-origin", "ui://t/blob"),
+    ("unopened-view", "faulty_server.py"),
+    ("undeclared-origin", "faulty_server.py"),
 }
 
 
@@ -41,13 +42,15 @@ def is_listening(port):
 
 
 def test_each_fault_is_caught_over_stdio(project):
-    findings = project.findings("check", "--stdio", command(sys.executable, FAULTY))
+    project.write({FAULTY.name: FAULTY.read_text()})
+    findings = project.findings("check", "--stdio", command(sys.executable, FAULTY.name))
     assert {(finding["rule"], finding["path"]) for finding in findings} == FAULTS
 
 
 @pytest.mark.parametrize("mode", ["stateful", "stateless"])
 def test_each_fault_is_caught_over_http_and_credentials_are_not_shown(mode, project):
     port = free_port()
+    project.write({FAULTY.name: FAULTY.read_text()})
     with subprocess.Popen([sys.executable, FAULTY, str(port), mode]) as server:
         try:
             wait_until(lambda: is_listening(port))

@@ -1,50 +1,29 @@
 """Rules about how a server ties its tools to its UI resources."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
-from .. import json_text
 from ..errors import closest
 from ..findings import Severity
-from ..protocol import MIME_TYPE
-from ..source import Source, Span, shorten
+from ..protocol import MIME_TYPE, OPENAI_MIME_TYPE
+from ..publication import OPENAI_TEMPLATE, Item, Resource
+from ..source import shorten
 from .context import Settings
 from .registry import Problem, rule
 
 
-def _ui(item: dict[str, Any]) -> dict[str, Any]:
-    ui = (item.get("_meta") or {}).get("ui")
-    return ui if isinstance(ui, dict) else {}
-
-
-class Item(NamedTuple):
-    """A tool, a listing entry or a content item, as the server sent it, and as JSON text to point into."""
-
-    value: dict[str, Any]
-    source: Source
-
-    @property
-    def ui(self) -> dict[str, Any]:
-        return _ui(self.value)
-
-    @property
-    def resource_uri(self) -> str | None:
-        meta = self.value.get("_meta") or {}
-        named = self.ui.get("resourceUri") or meta.get("ui/resourceUri") or meta.get("openai/outputTemplate")
-        return None if named is None else str(named)
-
-    def span(self, *path: str) -> Span:
-        return json_text.locate(self.source, path)
-
-
-class Server(NamedTuple):
+@dataclass(frozen=True)
+class Server:
     tools: list[Item]
     listed: dict[str, Item]
-    contents: dict[str, Item]
-    """The first item that reading each URI gave."""
+    resources: dict[str, Resource]
     unreadable: dict[str, str]
     """The server's error for each URI that it would not read."""
     settings: Settings
+
+    @property
+    def hosts_without_openai_keys(self) -> tuple[str, ...]:
+        return tuple(host.name for host in self.settings.chosen if not host.reads_openai_keys)
 
 
 @rule("missing-resource", Severity.ERROR, "server")
@@ -53,10 +32,14 @@ def missing_resource(server: Server) -> Iterator[Problem]:
 
     The host reads exactly that URI, so a different case or a trailing slash gives a blank frame.
     """
-    named = {tool.resource_uri: tool.span("_meta", "ui", "resourceUri") for tool in server.tools}
+    named = {uri: tool.span(*path) for tool in server.tools for path, uri in reversed(tool.views.items())}
     for uri, error in server.unreadable.items():
-        match = closest(uri, server.contents)
-        fix = f"write {match}" if match else "register a resource at exactly this URI"
+        if uri in server.listed:
+            fix = "mend the code that reads it"
+        elif match := closest(uri, server.resources):
+            fix = f"write {match}"
+        else:
+            fix = "register a resource at exactly this URI"
         span = named.get(uri) or server.listed[uri].span("uri")
         yield Problem(f"the resource {shorten(uri)} cannot be read", span, fix, f"the server says: {shorten(error)}")
 
@@ -70,7 +53,7 @@ def resource_scheme(server: Server) -> Iterator[Problem]:
     for tool in server.tools:
         if tool.resource_uri is not None and not tool.resource_uri.startswith("ui://"):
             message = f"{shorten(tool.resource_uri)} is not a ui:// URI"
-            yield Problem(message, tool.span("_meta", "ui", "resourceUri"), "publish the page at ui://NAME/app.html")
+            yield Problem(message, tool.span(*next(iter(tool.views))), "publish the page at ui://NAME/app.html")
 
 
 @rule("resource-mime-type", Severity.ERROR, "server")
@@ -78,27 +61,101 @@ def resource_mime_type(server: Server) -> Iterator[Problem]:
     """A UI resource is not served as `text/html;profile=mcp-app`.
 
     Hosts render no other type. The `mcp` package's plain decorator serves `text/plain` unless told otherwise.
+    ChatGPT also renders its older `text/html+skybridge`, so under `chatgpt` that is a warning.
     """
-    for uri, item in server.contents.items():
-        if (served := item.value.get("mimeType")) != MIME_TYPE:
-            message = f"{shorten(uri)} is served as {shorten(str(served))}"
+    for uri, resource in server.resources.items():
+        served, span = resource.content.get("mimeType"), resource.content.span("mimeType")
+        message = f"{shorten(uri)} is served as {shorten(str(served))}" if served else f"{shorten(uri)} has no type"
+        fix = f"set its MIME type to {MIME_TYPE}"
+        if served == OPENAI_MIME_TYPE:
+            refusing = server.hosts_without_openai_keys
+            why = "only ChatGPT renders this older type, and it renders the standard one too"
+            yield Problem(message, span, fix, why, None if refusing else Severity.WARNING, hosts=refusing)
+        elif served != MIME_TYPE:
+            yield Problem(message, span, fix, "hosts render no other type")
+
+
+@rule("resource-not-html", Severity.ERROR, "server")
+def resource_not_html(server: Server) -> Iterator[Problem]:
+    """A UI resource is empty, or holds something other than HTML.
+
+    The Python SDKs turn a dict or a list that a resource function returns into JSON, and the host shows that as text.
+    """
+    for uri, resource in server.resources.items():
+        if not resource.is_html:
+            start = " ".join(resource.text.data[:200].decode(errors="replace").split())
             yield Problem(
-                message, item.span("mimeType"), f"set its MIME type to {MIME_TYPE}", "hosts render no other type"
+                f"{shorten(uri)} is {'not HTML' if start else 'empty'}",
+                resource.content.span("uri"),
+                "return the page itself, as one string, from the resource",
+                start and f"it begins {shorten(start, 60)}",
             )
+
+
+@rule("openai-only-tool", Severity.ERROR, "server")
+def openai_only_tool(server: Server) -> Iterator[Problem]:
+    """A tool names its view only in `openai/outputTemplate`.
+
+    Only ChatGPT reads that key, so other hosts show no view. ChatGPT reads `ui.resourceUri` too.
+    """
+    for tool in server.tools:
+        if list(tool.views) == [("_meta", OPENAI_TEMPLATE)] and server.hosts_without_openai_keys:
+            yield Problem(
+                f"the tool {shorten(tool.name)} will open no view",
+                tool.span("_meta", OPENAI_TEMPLATE),
+                f'add "ui": {{"resourceUri": "{tool.resource_uri}"}} to its _meta',
+                f"only ChatGPT reads {OPENAI_TEMPLATE}",
+                hosts=server.hosts_without_openai_keys,
+            )
+
+
+@rule("unopened-view", Severity.WARNING, "server")
+def unopened_view(server: Server) -> Iterator[Problem]:
+    """No tool opens a UI resource.
+
+    A host shows a view only when a tool that names it in `_meta.ui.resourceUri` is called.
+    """
+    named = {uri for tool in server.tools for uri in tool.views.values()}
+    # A misspelt URI is already reported, with this view as its fix.
+    meant = {closest(uri, server.resources) for uri in server.unreadable}
+    for uri, resource in server.resources.items():
+        if uri not in named and uri not in meant and resource.is_html:
+            yield Problem(
+                f"no tool opens {shorten(uri)}",
+                resource.content.span("uri"),
+                f'give the tool that should show it the _meta {{"ui": {{"resourceUri": "{uri}"}}}}',
+                "a host shows a view only for a tool that names it",
+            )
+
+
+def _declared(item: Item, key: str) -> set[str]:
+    """What `ui.csp` or `ui.permissions` asks for, in a form that can be compared."""
+    table = item.ui.get(key) or {}
+    if not isinstance(table, dict):
+        return {repr(table)}
+    entries = {name: value if isinstance(value, list) else [value] for name, value in table.items()}
+    return {f"{name} {entry}" for name, listed in entries.items() for entry in listed if entry is not None}
 
 
 @rule("metadata-on-tool", Severity.ERROR, "server")
 def metadata_on_tool(server: Server) -> Iterator[Problem]:
-    """`csp` or `permissions` is on a tool.
+    """A tool's metadata declares origins or permissions.
 
-    Hosts read them only from the resource, so on a tool they declare nothing.
+    Hosts read them only from the resource, so on a tool they declare nothing. It is a warning when the resource
+    declares them as well.
     """
     for tool in server.tools:
+        resource = server.resources.get(tool.resource_uri or "")
         for key in ("csp", "permissions"):
-            if tool.ui.get(key) is not None:
-                message = f"ui.{key} is on the tool {shorten(str(tool.value.get('name')))}"
-                fix = "move it to the _meta of the resource's content item"
-                yield Problem(message, tool.span("_meta", "ui", key), fix, "hosts read it only from the resource")
+            if declared := _declared(tool, key):
+                is_copy = resource is not None and declared <= _declared(resource.declaration, key)
+                yield Problem(
+                    f"ui.{key} is on the tool {shorten(tool.name)}",
+                    tool.span("_meta", "ui", key),
+                    "remove it" if is_copy else "move it to the _meta of the resource's content item",
+                    "hosts read it only from the resource",
+                    Severity.WARNING if is_copy else None,
+                )
 
 
 @rule("metadata-on-listing", Severity.WARNING, "server")
@@ -106,17 +163,21 @@ def metadata_on_listing(server: Server) -> Iterator[Problem]:
     """A resource's `_meta.ui` is in `resources/list` but not in what `resources/read` returns.
 
     Claude falls back to the listing; the stable spec and VS Code do not. It is an error when a host
-    named with `--host` does not, and origins or permissions would be lost.
+    named with `--host` does not, and origins or permissions would be lost. `fastmcp` 2 puts `meta=` only on the
+    listing, and mcpfold's `register` mends that.
     """
-    for uri, item in server.contents.items():
-        listed = server.listed.get(uri)
-        blind = tuple(host.name for host in server.settings.chosen if not host.reads_listing)
-        if listed and listed.ui and not item.ui and blind:
-            is_lost = server.settings.hosts and (listed.ui.get("csp") or listed.ui.get("permissions"))
+    blind = tuple(host.name for host in server.settings.chosen if not host.reads_listing)
+    for uri, resource in server.resources.items():
+        holder = resource.declaration
+        if holder is resource.listing and blind:
+            is_lost = server.settings.hosts and (_declared(holder, "csp") or _declared(holder, "permissions"))
+            is_fastmcp_2 = "_fastmcp" in holder.meta
             yield Problem(
                 f"the metadata of {shorten(uri)} is only on its listing",
-                listed.span("_meta", "ui"),
-                "return the same _meta on the content item",
+                holder.span("_meta", "ui"),
+                "upgrade to fastmcp 3, or publish the page with mcpfold's register"
+                if is_fastmcp_2
+                else "return the same _meta on the content item",
                 "the stable spec and VS Code read it only from the content item",
                 Severity.ERROR if is_lost else None,
                 hosts=blind,
@@ -133,7 +194,7 @@ def tool_visibility(server: Server) -> Iterator[Problem]:
         visibility = tool.ui.get("visibility")
         is_valid = isinstance(visibility, list) and visibility and all(who in ("model", "app") for who in visibility)
         if visibility is not None and not is_valid:
-            message = f"the visibility of {shorten(str(tool.value.get('name')))} is {shorten(repr(visibility))}"
+            message = f"the visibility of {shorten(tool.name)} is {shorten(repr(visibility))}"
             yield Problem(
                 message, tool.span("_meta", "ui", "visibility"), 'write ["model"], ["app"] or ["model", "app"]'
             )
