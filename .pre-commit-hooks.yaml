@@ -1,8 +1,10 @@
 - id: mcpfold-check
   name: mcpfold check
-  description: Fold the configured MCP Apps in memory, and check them against the host's policy.
+  description: Check the configured MCP Apps and servers against the host's policy.
   entry: mcpfold check
   language: python
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
   # Any file can be part of an app, and deleting one can break it. An unchanged app is answered from the cache.
   always_run: true
   pass_filenames: false
@@ -12,6 +14,8 @@
   description: Check the staged HTML files as they are.
   entry: mcpfold check
   language: python
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
   types: [html]
 
 - id: mcpfold-build
@@ -19,5 +23,7 @@
   description: Rebuild the configured MCP Apps, so that committed bundles stay current.
   entry: mcpfold build
   language: python
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
   always_run: true
   pass_filenames: false

@@ -5,7 +5,7 @@ inputs:
     description: check or build.
     default: check
   files:
-    description: Pages to work on, one to a line. Empty for the apps in the config.
+    description: Pages to work on, one to a line. Empty for the apps and servers in the config.
     default: ""
   args:
     description: More options, separated by spaces.
@@ -20,7 +20,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v6
+      uses: actions/setup-python@v7
       with:
         python-version: "3.13"
         update-environment: false
@@ -30,7 +30,7 @@ runs:
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/mcpfold"
         programs="$RUNNER_TEMP/mcpfold/$([ "$RUNNER_OS" = Windows ] && echo Scripts || echo bin)"
-        "$programs/python" -m pip install --quiet "${GITHUB_ACTION_PATH}[server]"
+        "$programs/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
         echo "MCPFOLD_PROGRAM=$programs/mcpfold" >> "$GITHUB_ENV"
     # Inputs arrive as variables, so that their text is never run as shell code.
     - shell: bash
