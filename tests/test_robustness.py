@@ -256,7 +256,7 @@ def test_a_files_name_and_a_defined_value_stay_text(project, witness):
 
 
 def test_an_internal_error_is_exit_2(project, monkeypatch, capsys):
-    monkeypatch.setattr("mcpfold_lint.gate.judge", lambda *_: 1 / 0)
+    monkeypatch.setattr("mcpfold_lint.gate.report", lambda *_, **__: 1 / 0)
     project.write({"a.html": page()})
     assert commands.run(["check", "a.html"]) == 2
     assert "internal error" in capsys.readouterr().err

@@ -12,7 +12,7 @@ from typing import TextIO
 
 from mcpfold_lint import files, formats, limits
 from mcpfold_lint.findings import Report, Severity
-from mcpfold_lint.formats import text
+from mcpfold_lint.findings.diagnostics import diagnostic
 from mcpfold_lint.source import displayable
 
 from ..errors import Error, InputError, OutputError, OwnBuildFailed
@@ -30,7 +30,7 @@ class Display:
     verbose: bool = False
 
     def summary(self, report: Report) -> str:
-        return text.summary(report, self.verbose or self.format == "json")
+        return report.summary(self.verbose or self.format == "json")
 
 
 def prepare() -> None:
@@ -82,7 +82,7 @@ def failure(error: Error) -> None:
     if isinstance(error, OwnBuildFailed) and error.output:
         write_error(error.output + "\n\n")
     heading, details = f"error: {error.message}", [("fix", error.hint)]
-    write_error(text.diagnostic(Severity.ERROR, heading, error.place, details, _wants_colour(sys.stderr)))
+    write_error(diagnostic(Severity.ERROR, heading, error.place, details, _wants_colour(sys.stderr)))
 
 
 def show(report: Report, display: Display, *, on_stderr: bool = False) -> None:
