@@ -1,5 +1,6 @@
 """How the command line is read, and how its streams are used."""
 
+import json
 import os
 import signal
 import subprocess
@@ -123,3 +124,14 @@ def test_ctrl_c_during_start_up_gives_no_traceback(module):
     code = f"import os, runpy, sys; sys.addaudithook({interrupt}); sys.argv[1:] = ['check', 'a.html']; runpy.run_module({MCPFOLD[-1]!r})"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (result.returncode, result.stderr.strip()) == (2, "interrupted")
+
+
+@pytest.mark.parametrize("line", ["check missing.html", "build a.html -o a.html"])
+def test_a_job_that_cannot_be_done_still_gives_sarif_and_an_annotation(line, project):
+    project.write({"a.html": page()})
+    sarif, annotation = (project.run(*line.split(), "--format", name) for name in ("sarif", "github"))
+    assert (sarif.returncode, json.loads(sarif.stdout)["runs"][0]["invocations"][0]["executionSuccessful"]) == (
+        2,
+        False,
+    )
+    assert (annotation.returncode, annotation.stdout.startswith("::error ")) == (2, True)

@@ -45,13 +45,14 @@ def _publish(selection: Selection, display: Display, built: list[tuple[App, Bund
     """Writes every app, or none."""
     report = Report.combine(bundle.report for _, bundle in built)
     to_files = [(app.output, bundle) for app, bundle in built if app.output]
+    # A failure to write is reported in place of the findings, so that stdout holds one document.
+    if report.ok and to_files:
+        write_together(to_files, hand_written_files(selection.config))
     console.show(report, display, on_stderr=not to_files)
     if not report.ok:
         console.say(f"nothing written: {display.summary(report)}")
         return 1
-    if to_files:
-        write_together(to_files, hand_written_files(selection.config))
-    else:
+    if not to_files:
         console.write_out(built[0][1].data)
     for app, bundle in built:
         _describe(app, bundle, time.perf_counter() - start, display)

@@ -90,6 +90,18 @@ def show(report: Report, display: Display, *, on_stderr: bool = False) -> None:
     write(formats.render(report, display.format, display.verbose, _wants_colour(stream), __version__))
 
 
+@contextmanager
+def reporting_failures(display: Display) -> Iterator[None]:
+    """CI reads stdout as SARIF or annotations whatever happens, so a job that cannot be done is told there too."""
+    try:
+        yield
+    except Error as error:
+        if display.format in ("sarif", "github"):
+            with suppress(OutputError):
+                write_out(formats.render_error(error, display.format, __version__))
+        raise
+
+
 def conclude(report: Report, what: str, display: Display) -> int:
     show(report, display)
     say(f"{what}: {display.summary(report)}")

@@ -16,7 +16,7 @@ from mcpfold_lint.formats import FORMATS
 from ..config import file
 from ..config.selection import Selection
 from ..options import Options
-from .console import Display
+from .console import Display, reporting_failures
 
 FILE = click.Path(path_type=Path, readable=False)
 FOLDER = click.Path(path_type=Path, readable=False, file_okay=False)
@@ -136,7 +136,8 @@ def command(*flags: Flag) -> Callable[[Handler], click.Command]:
         @wraps(handler)
         def invoke(**values: Any) -> int:
             display = Display(values.pop("format", "text"), values.pop("verbose", False))
-            return handler(_selection(click.get_current_context(), values), display, **values)
+            with reporting_failures(display):
+                return handler(_selection(click.get_current_context(), values), display, **values)
 
         decorated: Handler = invoke
         for add in reversed(flags):
