@@ -10,6 +10,7 @@ from pathlib import Path
 from mcpfold_lint.source import displayable
 
 from .errors import OwnBuildFailed
+from .server.command import environment_for
 
 _INSIDE_OWN_BUILD = "MCPFOLD_IN_OWN_BUILD"
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
@@ -26,8 +27,9 @@ class OwnBuild:
 def _environment(folder: Path) -> dict[str, str]:
     """As in a package.json script, the programs of the project's packages come first."""
     programs = [parent / "node_modules/.bin" for parent in (folder, *folder.parents)]
-    path = [*(str(each) for each in programs if each.is_dir()), os.environ.get("PATH", os.defpath)]
-    return {**os.environ, "PATH": os.pathsep.join(path), _INSIDE_OWN_BUILD: str(folder)}
+    variables = environment_for(folder)
+    path = [*(str(each) for each in programs if each.is_dir()), *os.get_exec_path(variables)]
+    return {**variables, "PATH": os.pathsep.join(path), _INSIDE_OWN_BUILD: str(folder)}
 
 
 def run(build: OwnBuild) -> None:
