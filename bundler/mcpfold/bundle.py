@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from mcpfold_lint.protocol import MIME_TYPE
 from . import metadata_file, output
 from .errors import OutputError
 from .options import StrPath, metadata_beside
+from .server import publishing
 
 
 class EmbeddedFile(NamedTuple):
@@ -50,15 +52,8 @@ class Bundle(NamedTuple):
         return {"uri": uri, "mimeType": MIME_TYPE, "text": self.html, "_meta": copy.deepcopy(self.meta)}
 
     def register(self, server: Any, uri: str, name: str | None = None) -> None:
-        """Publish the page on an `mcp` MCPServer or a `fastmcp` FastMCP."""
-        item = self.contents(uri)
-        if not callable(getattr(server, "resource", None)):
-            raise InputError(
-                f"cannot register on a {type(server).__name__}", hint="Return bundle.contents(uri) from resources/read."
-            )
-        server.resource(uri, name=name or uri.removeprefix("ui://"), mime_type=MIME_TYPE, meta=item["_meta"])(
-            lambda: item["text"]
-        )
+        """Publish the page on a server of `mcp` or `fastmcp`, or on `mcp`'s `Apps`."""
+        publishing.register(server, partial(self.contents, uri), name)
 
 
 def write_together(bundles: Sequence[tuple[Path, Bundle]], protected: Iterable[Path] = ()) -> None:
