@@ -1,16 +1,18 @@
 """The options that the API, the command line and the config file share."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Protocol, TypedDict
 
 from mcpfold_lint.errors import InputError, suggestion
 
 StrPath = str | os.PathLike[str]
 JsonOrFile = Mapping[str, Any] | StrPath | None
 _LISTS = ("hosts", "ignore", "include", "vendor", "click", "headers")
+_JSON = ("meta", "tool_input", "tool_result")
 _CHOICES = {"loopback": ("allow", "warn", "deny"), "theme": ("light", "dark")}
 
 
@@ -66,6 +68,12 @@ class Options:
     """The tool to call for the result that its view is given."""
 
 
+class SdkModel(Protocol):
+    """Such as `ResourceCsp` of `mcp`, or `ResourceCSP` and `AppConfig` of `fastmcp`."""
+
+    def model_dump(self) -> dict[str, Any]: ...
+
+
 class JudgingKeywords(TypedDict, total=False):
     hosts: Sequence[str]
     strict: bool
@@ -80,7 +88,7 @@ class JudgingKeywords(TypedDict, total=False):
 
 
 class CheckKeywords(JudgingKeywords, total=False):
-    meta: JsonOrFile
+    meta: JsonOrFile | SdkModel
     online: bool
     cache: bool
 
@@ -98,6 +106,31 @@ class BuildKeywords(CheckKeywords, total=False):
     verify: bool
 
 
+class ServerKeywords(JudgingKeywords, total=False):
+    online: bool
+    headers: Sequence[str]
+    server_folder: StrPath | None
+
+
+def _plain(value: Any) -> Any:
+    """The SDKs' own objects, such as `ResourceCsp`, are pydantic models."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if not hasattr(value, "model_dump"):
+        raise TypeError(f"a {type(value).__name__} is not JSON")
+    return value.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def _as_json(name: str, value: object) -> dict[str, Any]:
+    try:
+        plain = json.loads(json.dumps(value, default=_plain))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be plain JSON data: {error}") from None
+    if not isinstance(plain, dict):
+        raise InputError(f"{name} must be a mapping or a path, not a {type(value).__name__}")
+    return plain
+
+
 def validated(keywords: Mapping[str, Any], allowed: type) -> dict[str, Any]:
     """Refuses a misspelt option, and takes a lone string where a list is expected."""
     given = dict(keywords)
@@ -108,6 +141,8 @@ def validated(keywords: Mapping[str, Any], allowed: type) -> dict[str, Any]:
             raise InputError(f"{name} cannot be {value}", hint=suggestion(str(value), _CHOICES[name]))
         if name in _LISTS and isinstance(value, str):
             given[name] = [value]
+        if name in _JSON and not isinstance(value, str | os.PathLike | None):
+            given[name] = _as_json(name, value)
     return given
 
 
