@@ -22,6 +22,7 @@ __all__ = [
     "build",
     "check",
     "check_html",
+    "check_server",
     "load",
 ]
 _HOMES = ("mcpfold_lint.findings", "mcpfold.errors", "mcpfold.bundle", "mcpfold.api")
@@ -29,7 +30,7 @@ _HOMES = ("mcpfold_lint.findings", "mcpfold.errors", "mcpfold.bundle", "mcpfold.
 if TYPE_CHECKING:
     from mcpfold_lint.findings import Finding, Report, Severity
 
-    from .api import build, check, check_html, load
+    from .api import build, check, check_html, check_server, load
     from .bundle import Bundle, EmbeddedFile
     from .errors import CheckFailed, Error, InputError, LimitError, OutputError, RemoteError, ToolError
 else:

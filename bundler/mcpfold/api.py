@@ -10,7 +10,16 @@ from . import cache, metadata_file
 from .bundle import Bundle
 from .errors import CheckFailed
 from .folders import pages_in
-from .options import BuildKeywords, CheckKeywords, Options, StrPath, metadata_beside, validated
+from .options import (
+    BuildKeywords,
+    CheckKeywords,
+    Options,
+    ServerKeywords,
+    StrPath,
+    metadata_beside,
+    naming_a_server,
+    validated,
+)
 from .site.inputs import Inputs
 
 
@@ -59,11 +68,15 @@ def check_text(text: str, name: str, options: Options) -> Report:
     return judge.check_text(text, name, options)
 
 
-def audit(options: Options) -> tuple[Report, int]:
-    from .server import audit
-    from .server.connection import Endpoint
+def check_server(target: object, **options: Unpack[ServerKeywords]) -> Report:
+    """Check what a server publishes. `target` is a server object, a URL, or a command that starts one."""
+    return audit(Options(**validated(options, ServerKeywords), **naming_a_server(target)))[0]
 
-    return audit.audit(Endpoint.from_flags(vars(options)), options)
+
+def audit(options: Options) -> tuple[Report, int]:
+    from .server.audit import audit
+
+    return audit(options)
 
 
 def load(file: StrPath) -> Bundle:

@@ -146,6 +146,12 @@ def validated(keywords: Mapping[str, Any], allowed: type) -> dict[str, Any]:
     return given
 
 
+def naming_a_server(target: object) -> dict[str, Any]:
+    """The field of `Options` that a server object, a URL or a command belongs in."""
+    is_url = isinstance(target, str) and target.lower().startswith(("http://", "https://"))
+    return {"stdio" if isinstance(target, str | list | tuple) and not is_url else "server": target}
+
+
 def overridden(configured: Options, given: Mapping[str, Any]) -> Options:
     """What the caller gives outranks the config, but ignores, includes and defines add to it."""
     options = replace(configured, **given)

@@ -112,7 +112,7 @@ def check(selection: Selection, display: Display, files: tuple[Path, ...], fix: 
     """
     options = selection.options
     with console.progress("checking"):
-        if options.server or options.stdio:
+        if options.server is not None or options.stdio is not None:
             if files or fix or selection.names or "meta" in selection.overrides:
                 raise InputError(
                     "a server supplies its own pages and metadata, so FILES, --app, --meta and --fix do not apply"
