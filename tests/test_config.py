@@ -168,3 +168,15 @@ def test_one_match_of_a_glob_can_be_chosen_and_its_outputs_are_not_entries(proje
 def test_a_glob_that_matches_nothing_is_not_a_success(project):
     result = project.write({"mcpfold.toml": '[apps.all]\nentry = "src/*.tsx"'}).run("check")
     assert (result.returncode, "src/*.tsx, matches no page or script" in result.stderr) == (2, True)
+
+
+def test_the_api_builds_an_app_by_its_name_from_any_folder(configured, monkeypatch, tmp_path_factory):
+    assert "https://a.example" in mcpfold.build(app="one").html
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    assert "localhost:8000" in mcpfold.build(app="one", env="development", config=configured / "one").html
+    with pytest.raises(mcpfold.CheckFailed, match="blocked-eval"):
+        mcpfold.build(app="two", config=configured / "mcpfold.toml", hosts="spec")
+    with pytest.raises(mcpfold.InputError, match="unknown app one"):
+        mcpfold.build(app="one")
+    with pytest.raises(mcpfold.InputError, match="either an entry"):
+        mcpfold.build("one", app="one")

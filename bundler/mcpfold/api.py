@@ -1,17 +1,22 @@
 """The public functions. They print nothing, and may be called from any thread or a running event loop."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from mcpfold_lint import files
 from mcpfold_lint.findings import Report
 
 from . import cache, metadata_file
 from .bundle import Bundle
-from .errors import CheckFailed
+from .config import file as config_file
+from .config.apps import App
+from .config.file import Config
+from .config.selection import Selection, chosen_apps
+from .errors import CheckFailed, InputError
 from .folders import pages_in
 from .options import (
-    BuildKeywords,
+    AppKeywords,
     CheckKeywords,
     Options,
     ServerKeywords,
@@ -23,9 +28,27 @@ from .options import (
 from .site.inputs import Inputs
 
 
-def build(entry: StrPath, **options: Unpack[BuildKeywords]) -> Bundle:
-    """Fold an HTML file, or a folder holding index.html. Raises `CheckFailed` if it would not work."""
-    bundle = fold(Path(entry), Options(**validated(options, BuildKeywords)))
+def _app(entry: StrPath | None, keywords: Mapping[str, Any]) -> App:
+    """The entry, or else the configured app that `app` names. Only then is the config read."""
+    given = dict(keywords)
+    name, environment, start, run = (given.pop(key, None) for key in ("app", "env", "config", "run"))
+    if (entry is None) == (name is None) or (entry is not None and (environment or start)):
+        raise InputError("give either an entry, or app= with the name of a configured app and its env= and config=")
+    config = config_file.find(Path(start or ".")) if name else Config()
+    selection = Selection(config, environment, [name] if name else [], run, given)
+    apps = chosen_apps(selection, None if entry is None else Path(entry))
+    if len(apps) > 1:
+        raise InputError(f"{name} stands for several apps", hint=f"Name one: {', '.join(app.name for app in apps)}.")
+    return apps[0]
+
+
+def build(entry: StrPath | None = None, **options: Unpack[AppKeywords]) -> Bundle:
+    """Fold a page, its folder, a script or a configured app. Raises `CheckFailed` if it would not work."""
+    app = _app(entry, validated(options, AppKeywords))
+    return _passed(fold(app.entry, app.options))
+
+
+def _passed(bundle: Bundle) -> Bundle:
     if not bundle.report.ok:
         raise CheckFailed(bundle.report)
     return bundle

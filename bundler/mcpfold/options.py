@@ -106,6 +106,13 @@ class BuildKeywords(CheckKeywords, total=False):
     verify: bool
 
 
+class AppKeywords(BuildKeywords, total=False):
+    run: str | None
+    app: str
+    env: str | None
+    config: StrPath | None
+
+
 class ServerKeywords(JudgingKeywords, total=False):
     online: bool
     headers: Sequence[str]

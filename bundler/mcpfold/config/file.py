@@ -33,7 +33,7 @@ class Config:
 
 def find(start: Path | None = None) -> Config:
     """The nearest config, from a folder (the working one by default) up to the root of the repository."""
-    start = (start or Path()).absolute()
+    start = Path(os.path.abspath(start or "."))
     if start.is_file():
         return Config(start, _table(start) or {})
     for folder in (start, *start.parents):
