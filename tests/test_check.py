@@ -166,7 +166,7 @@ def test_sarif_is_valid_and_names_files_from_the_repository_root(project, packag
     jsonschema.validate(sarif, json.loads((packages / ".published/sarif.schema.json").read_text("utf-8")))
     results = sarif["runs"][0]["results"]
     assert {r["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for r in results} == {"ui/a%20b.html"}
-    assert len({r["partialFingerprints"]["primaryLocationLineHash"] for r in results}) == 2
+    assert len({r["partialFingerprints"]["mcpfoldFinding/v1"] for r in results}) == 2
 
 
 def test_annotations_escape_what_they_quote(project):

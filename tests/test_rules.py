@@ -70,7 +70,11 @@ CASES = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize("name", rules_of("page", "metadata"))
+# The rules of the hosting module are tested with the servers that they are about.
+NAMES = [name for name in rules_of("page", "metadata") if not RULES[name].run.__module__.endswith(".hosting")]
+
+
+@pytest.mark.parametrize("name", NAMES)
 def test_rule(name):
     assert_rule(name, *CASES[name]())
 
