@@ -14,6 +14,7 @@ from mcp.server import MCPServer
 
 import mcpfold
 from mcpfold.options import Options
+from mcpfold.project_environment import environment_for
 from mcpfold.server import command, session
 from mcpfold.server.audit import audit
 from mcpfold_lint.protocol import MIME_TYPE
@@ -178,7 +179,7 @@ def test_quoted_windows_paths_keep_their_backslashes():
 def test_under_a_hook_the_server_gets_the_active_environment_or_else_the_projects(project, monkeypatch):
     def first_on_path(*path):
         monkeypatch.setenv("PATH", os.pathsep.join([os.path.dirname(sys.executable), *path, "/usr/bin"]))
-        return command.environment_for(project / "sub")["PATH"].split(os.pathsep)[0]
+        return environment_for(project / "sub")["PATH"].split(os.pathsep)[0]
 
     monkeypatch.setenv("PRE_COMMIT", "1")
     venv.create(".venv")

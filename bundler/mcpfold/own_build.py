@@ -10,7 +10,7 @@ from pathlib import Path
 from mcpfold_lint.source import displayable
 
 from .errors import OwnBuildFailed
-from .server.command import environment_for
+from .project_environment import environment_for
 
 _INSIDE_OWN_BUILD = "MCPFOLD_IN_OWN_BUILD"
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")

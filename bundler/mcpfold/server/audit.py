@@ -1,7 +1,5 @@
 """Checks what a server publishes, as a host would receive it. It calls no tool."""
 
-from typing import Any
-
 from mcpfold_lint import gate
 from mcpfold_lint.findings import Report
 
@@ -13,9 +11,8 @@ from .session import connect
 from .views import read_server
 
 
-def audit(*arguments: Any) -> tuple[Report, int]:
+def audit(options: Options) -> tuple[Report, int]:
     """The findings, and the number of UI resources."""
-    options: Options = arguments[-1]
     settings = settings_of(options, Inputs())
     with connect(options) as session:
         server, views = read_server(session, options, settings)

@@ -15,8 +15,8 @@ from threading import Thread
 from typing import IO
 
 from ..errors import RemoteError
+from ..project_environment import environment_for
 from .channel import Channel, Inbox, Json
-from .command import environment_for
 
 _SECONDS_TO_EXIT = 1
 
