@@ -1,191 +1,164 @@
-"""Serves the preview on 127.0.0.1: the controls on one port, and the app's sandbox on another."""
+"""`mcpfold preview`: the controls on one port, and the app's sandbox on another."""
 
-import json
-import threading
-import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, NamedTuple, NoReturn, Self
-from urllib.parse import parse_qsl, urlsplit
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import NoReturn
 
-from mcpfold_lint import files, limits
-from mcpfold_lint.findings import Report, Severity
+from mcpfold_lint import files
 from mcpfold_lint.formats.json import fields
-from mcpfold_lint.policy.host import BUILT_IN, is_profile_path
+from mcpfold_lint.policy import host as hosts
+from mcpfold_lint.visit import Ending
 
-from ..config.apps import App
-from ..errors import Error, ToolError
-from .frame import asset
-from .script import Script, relay
-from .watch import Built, Watched
+from ..errors import Error, InputError, OwnBuildFailed
+from ..options import Options
+from ..own_sources import OwnSources
+from . import bridge, engine, loopback, subjects
+from .current import Current
+from .loopback import FORBIDDEN, NOT_FOUND, Request, Response, as_json
+from .mounting import Mount, asset
+from .sample import Json, as_result
+from .subjects import Subject
 
-_POLL_SECONDS = 0.2
 _LONGEST_WAIT = 20
-_PAGES = {"/": ("preview.html", "text/html"), "/preview.css": ("preview.css", "text/css")}
-_PAGES |= {f"/{name}": (name, "text/javascript") for name in ("host.js", "preview.js")}
+_MOST_SHOWINGS = 32
+_MOST_REPORTS = 2000
+_MOST_STDERR = 20_000
+_ASSETS = {"/": ("preview.html", "text/html"), "/preview.css": ("preview.css", "text/css")}
+_ASSETS |= {
+    f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("styles", "height", "host", "panels", "preview")
+}
 
 
-class Response(NamedTuple):
-    body: bytes
-    media_type: str = "application/json"
-    policy: str = "default-src 'none'"
+@dataclass(frozen=True)
+class _Showing:
+    """One mounting of a page in one browser tab."""
 
-
-Router = Callable[[str, dict[str, Any], bool], Response | None]
-"""Given the path, the query or JSON body, and whether it was a POST."""
-
-
-class _Server(ThreadingHTTPServer):
-    def __init__(self, port: int, router: Router, is_framed: bool) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.router = router
-        self.is_framed = is_framed
-        self.authority = f"127.0.0.1:{self.server_port}"
-        self.origin = f"http://{self.authority}"
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        """A browser drops a waiting request whenever it reloads."""
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
-
-    def _is_ours(self, is_post: bool) -> bool:
-        """Refuses other sites, a rebound DNS name, and the app itself, which could otherwise drive the controls."""
-        origin, site = self.headers.get("Origin"), self.headers.get("Sec-Fetch-Site", "none")
-        is_opening = self.headers.get("Sec-Fetch-Dest") == ("iframe" if self.server.is_framed else "document")
-        from_here = origin == self.server.origin if origin or is_post else site in ("none", "same-origin") or is_opening
-        return self.headers.get("Host") == self.server.authority and from_here
-
-    def _respond(self, is_post: bool) -> None:
-        if not self._is_ours(is_post):
-            return self.send_error(403)
-        address = urlsplit(self.path)
-        try:
-            size = min(abs(int(self.headers.get("Content-Length", 0))), 16 * limits.MIB)
-            given = dict(json.loads(self.rfile.read(size))) if is_post else dict(parse_qsl(address.query))
-            response = self.server.router(address.path, given, is_post)
-        except (ValueError, TypeError, KeyError):
-            return self.send_error(400)
-        if response is None:
-            return self.send_error(404)
-        self.send_response(200)
-        headers = {
-            "Content-Type": f"{response.media_type}; charset=utf-8",
-            "Content-Length": str(len(response.body)),
-            "Content-Security-Policy": response.policy.encode().decode("latin-1"),
-            "Cache-Control": "no-store",
-            "X-Content-Type-Options": "nosniff",
-            "Origin-Agent-Cluster": "?1",
-        }
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(response.body)
-        return None
-
-    def do_GET(self) -> None:
-        self._respond(is_post=False)
-
-    def do_POST(self) -> None:
-        self._respond(is_post=True)
-
-
-def _findings(report: Report) -> list[dict[str, Any]]:
-    return [fields(finding) for finding in report.findings if finding.severity is not Severity.NOTE]
+    subject: Subject
+    mount: Mount
+    reports: list[Json] = field(default_factory=list)
+    """The violations that the browser posted to the sandbox's server."""
 
 
 class Preview:
-    def __init__(self, app: App, script: Script, port: int = 0) -> None:
-        self.app = app
-        self.script = script
-        self.port = port
-        self.watched = Watched(app)
-        chosen = [name if is_profile_path(name) else name.lower() for name in app.options.hosts if name != "all"]
-        self.hosts = list(dict.fromkeys([*BUILT_IN, *chosen]))
-        self.first_host = chosen[0] if chosen else "spec"
+    def __init__(self, current: Current, first_host: str, host_names: Sequence[str]) -> None:
+        self.current = current
+        self.first_host = first_host
+        self.host_names = host_names
+        self.port = self.sandbox_port = 0
+        self._instance = secrets.token_hex(8)
+        self._showings: dict[str, _Showing] = {}
 
-    def __enter__(self) -> Self:
-        if not self.app.entry.exists():
-            files.read(self.app.entry)
-        with ExitStack() as stack:
-            self.relay = stack.enter_context(relay(self.script))
-            try:
-                self.controls = stack.enter_context(_Server(self.port, self._control, is_framed=False))
-                self.sandbox = stack.enter_context(_Server(0, self._frame, is_framed=True))
-            except OSError as error:
-                raise ToolError(
-                    f"cannot listen on port {self.port}: {error.strerror}", hint="Choose another with --port."
-                ) from None
-            for server in (self.controls, self.sandbox):
-                threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-                stack.callback(server.shutdown)
-            self.url = f"{self.controls.origin}/"
-            self._cleanup = stack.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}/"
 
     def watch(self) -> NoReturn:
-        while True:
-            time.sleep(_POLL_SECONDS)
-            self.watched.poll()
+        self.current.watch()
 
-    def _built(self, given: dict[str, Any]) -> Built | Error:
-        host = given.get("host") or self.first_host
-        if host not in self.hosts:
-            raise KeyError(host)
-        return self.watched.built_for(host)
+    def _sandbox_origin(self, request: Request) -> str:
+        """On the same site as the controls, since a browser may deny storage to a frame from another."""
+        return f"http://{request.hostname}:{self.sandbox_port}"
 
-    def _frame(self, path: str, given: dict[str, Any], is_post: bool) -> Response | None:
-        built = self._built(given) if path == "/" and "host" in given and not is_post else None
-        if not isinstance(built, Built):
-            return None
-        return Response(
-            built.frame.document(), "text/html", f"{built.frame.policy}, frame-ancestors {self.controls.origin} 'self'"
-        )
+    def serve_sandbox(self, request: Request) -> Response:
+        key = request.query.get("showing", "")
+        showing = self._showings.get(key)
+        if showing and request.path == "/report" and len(showing.reports) < _MOST_REPORTS:
+            showing.reports.append(engine.from_policy_report(request.body))
+            return Response()
+        if showing and request.path == "/" and request.destination == "iframe":
+            policy = showing.mount.policy(f"{self._sandbox_origin(request)}/report?showing={key}")
+            framers = f"frame-ancestors http://{request.hostname}:{self.port} 'self'"
+            return Response(showing.mount.document(), "text/html", f"{policy}, {framers}")
+        return NOT_FOUND
 
-    def _state(self, given: dict[str, Any]) -> dict[str, Any]:
-        with self.watched.changed:
-            if not self.watched.changed.wait_for(
-                lambda: str(self.watched.version) != given.get("after"), _LONGEST_WAIT
-            ):
-                return {"unchanged": True}
-            built, version = self._built(given), self.watched.version
-        state = {
-            "version": str(version),
-            "name": files.label(self.app.entry),
-            "hosts": self.hosts,
-            "host": given.get("host") or self.first_host,
+    def serve_controls(self, request: Request) -> Response:
+        """Refuses other sites, and the app itself, which could otherwise drive the controls."""
+        if not request.is_own and (request.path, request.destination) != ("/", "document"):
+            return FORBIDDEN
+        match request.path, request.body:
+            case path, None if path in _ASSETS:
+                sandbox = self._sandbox_origin(request)
+                policy = f"default-src 'self'; img-src data:; frame-src {sandbox}; frame-ancestors 'none'"
+                return Response(asset(_ASSETS[path][0]), _ASSETS[path][1], policy)
+            case "/changes", None:
+                return as_json(self._version_after(request.query.get("after")))
+            case "/show", dict(wanted):
+                return as_json(self._show(wanted, request))
+            case "/message", dict(message):
+                return as_json(asdict(bridge.answer(message, self.current.session)))
+            case "/findings", dict(seen):
+                return as_json(self._findings(seen, request))
+        return NOT_FOUND
+
+    def _version(self) -> str:
+        return f"{self._instance} {self.current.version}"
+
+    def _version_after(self, known: str | None) -> str:
+        with self.current.changed:
+            self.current.changed.wait_for(lambda: self._version() != known, _LONGEST_WAIT)
+            return self._version()
+
+    def _stderr(self) -> str:
+        return self.current.session.stderr()[-_MOST_STDERR:] if self.current.session else ""
+
+    def _show(self, wanted: Json, request: Request) -> Json:
+        host = wanted["host"] if wanted.get("host") in self.host_names else self.first_host
+        with self.current.changed:
+            made, version = self.current.on(host), self._version()
+        state = {"version": version, "hosts": self.host_names, "host": host, "stderr": self._stderr()}
+        if isinstance(made, Error):
+            fix = "\n".join(filter(None, (made.hint, made.output if isinstance(made, OwnBuildFailed) else "")))
+            return state | {"failure": {"message": made.message, "fix": fix, "place": str(made.place or "")}}
+        subject = next((each for each in made if each.name == wanted.get("view")), made[0])
+        mount, key = subject.on(subject.settings.chosen[0]), secrets.token_hex(8)
+        self._showings = dict(list(self._showings.items())[-_MOST_SHOWINGS:]) | {key: _Showing(subject, mount)}
+        # A typed result holds until the sample that it was typed over changes.
+        typed, sample = wanted.get("typed"), subject.sample.tool_result
+        is_typed = typed is not None and wanted.get("typedOver") == sample
+        return state | {
+            "showing": key,
+            "views": [each.name for each in made],
+            "view": subject.name,
+            "size": len(subject.page.data),
+            "embedded": [{"path": file.path, "size": file.size} for file in subject.embedded],
+            "sample": sample,
+            "timeout": self.current.options.timeout,
+            "app": {
+                **mount.description(),
+                "html": mount.has_proxy and mount.witnessed.data.decode(errors="replace"),
+                "url": f"{self._sandbox_origin(request)}/?showing={key}",
+                "toolInput": subject.sample.tool_input,
+                "toolResult": as_result(wanted["typed"]) if is_typed else sample,
+            },
         }
-        if isinstance(built, Error):
-            return {**state, "failure": {"message": built.message, "fix": built.hint, "place": str(built.place or "")}}
-        return {
-            **state,
-            "frame": built.frame.description() | {"url": f"{self.sandbox.origin}/"},
-            "findings": _findings(built.bundle.report),
-            "size": len(built.bundle.data),
-            "embedded": [file._asdict() for file in built.bundle.embedded],
-            "toolInput": self.script.tool_input,
-            "toolResult": self.script.tool_result,
-        }
 
-    def _control(self, path: str, given: dict[str, Any], is_post: bool) -> Response | None:
-        answer: object = None
-        if not is_post and path in _PAGES:
-            policy = f"default-src 'self'; img-src data:; frame-src {self.sandbox.origin}; frame-ancestors 'none'"
-            return Response(asset(_PAGES[path][0]), _PAGES[path][1], policy)
-        if not is_post and path == "/state":
-            with suppress(Error):
-                answer = self._state(given)
-        elif is_post and path == "/server":
-            answer = self.relay.answer(str(given["method"]), dict(given.get("params") or {}))
-        elif is_post and path == "/seen" and isinstance(built := self._built(given), Built):
-            events = (built.frame.event(dict(seen), self.sandbox.origin) for seen in given["seen"])
-            answer = _findings(built.frame.report(list(filter(None, events)), built.settings))
-        return None if answer is None else Response(json.dumps(answer).encode())
+    def _findings(self, seen: Json, request: Request) -> Json:
+        showing = self._showings[seen["showing"]]
+        sightings = [*map(dict, seen["sightings"]), *showing.reports]
+        record = engine.Record(sightings, self._sandbox_origin(request), Ending[seen["ending"]])
+        live = engine.report_of([engine.visit_of(showing.mount, record)], showing.subject.settings)
+        report = showing.subject.together_with(live)
+        shown = [fields(finding) | {"isLive": finding in live.findings} for finding in report.errors + report.warnings]
+        return {"findings": shown, "stderr": self._stderr()}
+
+
+@contextmanager
+def serve(entry: Path | None, options: Options, port: int = 0, own: Sequence[OwnSources] = ()) -> Iterator[Preview]:
+    """Previews an app, or with no entry, the views of the server that the options name."""
+    if entry is not None and not entry.exists():
+        files.read(entry)
+    hosts.select(options.hosts)
+    named = [name if hosts.is_profile_path(name) else name.lower() for name in options.hosts if name.lower() != "all"]
+    with subjects.session_for(options) as session:
+        if entry is None and session is None:
+            raise InputError("there is nothing to preview", hint="Name an entry, or pass --server or --stdio.")
+        names = list(dict.fromkeys([*hosts.BUILT_IN, *named]))
+        preview = Preview(Current(entry, options, session, own), next(iter(named), "spec"), names)
+        with (
+            loopback.serving(port, preview.serve_controls) as preview.port,
+            loopback.serving(0, preview.serve_sandbox) as preview.sandbox_port,
+        ):
+            yield preview

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import click
 
-from ..browser.preview import Preview
+from ..browser.preview import serve
 from ..config.selection import Selection, chosen_apps
 from ..errors import InputError
 from . import console, flags
 from .console import Display
-from .verify import script_of
 
 
 @flags.command(
@@ -29,7 +28,7 @@ def preview(selection: Selection, display: Display, entry: Path | None, port: in
     apps = chosen_apps(selection, entry)
     if len(apps) > 1:
         raise InputError("several apps are configured; choose one with --app")
-    with Preview(apps[0], script_of(apps[0].options), port) as running:
+    with serve(apps[0].entry, apps[0].options, port) as running:
         console.write_out(running.url + "\n")
         console.say("open that address in a browser; Ctrl-C stops the preview")
         try:

@@ -7,17 +7,10 @@ import click
 from mcpfold_lint import files
 
 from .. import output
-from ..browser.script import Script
-from ..browser.verify import verify_file
+from ..browser.verify import screenshot_paths, verify_file
 from ..config.selection import Selection
-from ..options import Options
 from . import console, flags
 from .console import Display
-
-
-def script_of(options: Options) -> Script:
-    browser = options.browser if isinstance(options.browser, str) else None
-    return Script.from_flags(vars(options) | {"clicks": options.click, "browser": browser})
 
 
 @flags.command(
@@ -40,7 +33,7 @@ def verify(selection: Selection, display: Display, file: Path, screenshot: Path 
         named = (file, options.meta, options.tool_input, options.tool_result)
         output.refuse_to_overwrite([screenshot], [str(path) for path in named if isinstance(path, Path)])
     with console.progress("verifying"):
-        report, picture = verify_file(file, options, script_of(options))
-    if screenshot and picture:
-        output.write({screenshot: picture})
-    return console.conclude(report, f"verified {files.label(file)}", display)
+        verified = verify_file(file, options, screenshots=screenshot is not None)
+    if screenshot:
+        output.write(screenshot_paths(screenshot, verified.screenshots))
+    return console.conclude(verified.report, f"verified {files.label(file)}", display)

@@ -1,150 +1,139 @@
-// The preview's controls. Whatever comes from the app is only ever set as text.
+// The preview's controls: shows the app, asks the server what its sightings amount to, and follows saves.
 const WIDTHS = { narrow: "380px", chat: "720px", full: "100%" };
-const TONES = ["#5865e0", "#22a58a", "#e8a23c", "#d9608c", "#4aa8dd", "#8b93a5"];
-const MOST_SHOWN = 300;
-const byId = (id) => document.getElementById(id);
-const chosen = { host: "", theme: matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light", width: "chat" };
-let state, app, waiting, toolResult;
-let seen = [];
-let liveFindings = [];
+const LOOK_EVERY_MS = 1000;
+const chosen = {
+  theme: matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light",
+  width: "chat",
+  ...JSON.parse(sessionStorage.chosen ?? "{}"),
+};
+let state, app;
+let asked = 0;
 
-function make(tag, className, ...children) {
-  const element = Object.assign(document.createElement(tag), { className });
-  element.append(...children);
-  return element;
+function choose(changes) {
+  sessionStorage.chosen = JSON.stringify(Object.assign(chosen, changes));
 }
 
-const post = async (path, body) => (await fetch(path, { method: "POST", body: JSON.stringify(body) })).json();
-const bytes = (count) => (count < 1e3 ? `${count} B` : count < 1e6 ? `${(count / 1e3).toFixed(1)} kB` : `${(count / 1e6).toFixed(2)} MB`);
-
-function showSwitch(name, values) {
-  const option = (value) => {
-    const input = Object.assign(make("input", ""), { type: "radio", name, value, checked: value === chosen[name] });
-    return make("label", "", input, value.split(/[\\/]/).pop());
-  };
-  byId(`${name}s`).replaceChildren(...values.map(option));
-}
-
-function showFindings() {
-  const { failure } = state;
-  const findings = failure ? [{ ...failure, severity: "error", rule: "cannot build" }] : [...state.findings, ...liveFindings];
-  const card = (finding) =>
-    make(
-      "li",
-      finding.severity,
-      make("p", "rule", finding.rule + (liveFindings.includes(finding) ? " · live" : "")),
-      make("p", "", finding.message),
-      make("p", "place", finding.place ?? `${finding.path}:${finding.line}:${finding.column}`),
-      ...(finding.fix ? [make("pre", "", finding.fix)] : []),
-    );
-  const errors = findings.filter((finding) => finding.severity === "error").length;
-  const [count, tone] = errors ? [errors, "error"] : [findings.length, findings.length ? "warning" : "good"];
-  byId("findings").replaceChildren(...(count ? findings.slice(0, MOST_SHOWN).map(card) : [make("li", tone, "Nothing is blocked.")]));
-  Object.assign(byId("status"), { className: tone, textContent: count ? `${count} ${tone}${count > 1 ? "s" : ""}` : "passes" });
-}
-
-function showSize() {
-  const sizes = new Map();
-  for (const { path, size } of state.embedded ?? []) {
-    const label = path.match(/.*node_modules\/((?:@[^/]+\/)?[^/]+)/)?.[1] ?? path;
-    sizes.set(label, (sizes.get(label) ?? 0) + size);
-  }
-  const parts = [...sizes].sort((one, other) => other[1] - one[1]).slice(0, TONES.length - 1);
-  const rest = state.size - parts.reduce((sum, [, size]) => sum + size, 0);
-  if (rest > 0) parts.push([sizes.size > parts.length ? "everything else" : "markup and helper", rest]);
-  const toned = (element, index) => (element.style.setProperty("--tone", TONES[index]), element);
-  const slice = ([label, size]) => Object.assign(make("span", ""), { title: label, style: `flex: ${size}` });
-  byId("total").textContent = state.size ? bytes(state.size) : "";
-  byId("bar").replaceChildren(...parts.map(slice).map(toned));
-  byId("parts").replaceChildren(...parts.map(([label, size]) => make("li", "", make("span", "label", label), bytes(size))).map(toned));
-}
-
-function showMessage(sender, message) {
-  const list = byId("messages");
-  const brief = JSON.stringify(message.params ?? message.result ?? message.error ?? {}).slice(0, 200);
-  const arrow = make("span", sender, sender === "app" ? "app → host" : "host → app");
-  const summary = make("summary", "", arrow, make("b", "", String(message.method ?? `reply ${message.id}`)), brief);
-  list.append(make("li", "", make("details", "", summary, make("pre", "", JSON.stringify(message, null, 2).slice(0, 20000)))));
-  if (list.children.length > MOST_SHOWN) list.firstChild.remove();
-  list.scrollTop = list.scrollHeight;
-}
-
-async function onWitness(event) {
-  if (seen.length >= MOST_SHOWN) return;
-  const [asked, count] = [seen, seen.push(event)];
-  const findings = await post("/seen", { host: chosen.host, seen });
-  if (asked !== seen || count !== seen.length) return;
-  liveFindings = findings;
-  showFindings();
+async function post(path, body) {
+  const response = await fetch(path, { method: "POST", body: JSON.stringify(body) });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
 }
 
 function applyLook() {
   document.documentElement.style.colorScheme = chosen.theme;
   byId("view").style.width = WIDTHS[chosen.width];
-  app?.changeContext({ theme: chosen.theme });
+  byId("view").style.background = stylesFor(chosen.theme).variables["--color-background-primary"];
+  app?.refresh(chosen.theme);
 }
 
-function show() {
-  chosen.host = state.host;
-  [seen, liveFindings] = [[], []];
-  byId("name").textContent = state.name;
-  showSwitch("host", state.hosts);
-  showFindings();
-  showSize();
-  app?.unmount();
-  if (state.failure) return;
-  toolResult ??= state.toolResult;
-  byId("result").value ||= JSON.stringify(toolResult ?? { content: [], structuredContent: {} }, null, 2);
-  byId("messages").replaceChildren();
-  app = mountApp(byId("view"), {
-    ...state.frame,
-    url: `${state.frame.url}?${new URLSearchParams({ host: chosen.host })}`,
+// Mounts the app and takes the steps that `verify` takes, but the last again and again, since a person may be using it.
+async function run({ showing, timeout, app: description }) {
+  const sightings = [];
+  let [ending, look, queue, isQueued] = ["UNDER_WAY", null, Promise.resolve(), false];
+  const isShown = () => state.showing === showing;
+
+  // One question at a time, however many sightings arrive meanwhile.
+  function judgeSightings() {
+    if (isQueued) return;
+    isQueued = true;
+    queue = queue.then(async () => {
+      isQueued = false;
+      const question = { showing, ending, sightings: look ? [...sightings, look] : sightings };
+      const answer = await post("/findings", question).catch(() => null);
+      if (!answer || !isShown()) return;
+      showFindings(answer.findings, question.ending !== "UNDER_WAY");
+      showStderr(answer.stderr);
+    });
+  }
+
+  // The browser slows a hidden tab down, which is no fault of the app.
+  async function step(work) {
+    const overdue = setTimeout(() => document.hidden || ((ending = "HUNG"), judgeSightings()), 1000 * timeout);
+    return work.finally(() => clearTimeout(overdue));
+  }
+
+  const mounted = (app = mountApp(byId("view"), {
+    ...description,
     theme: chosen.theme,
-    toolInput: state.toolInput,
-    toolResult,
-    askServer: (method, params) => post("/server", { method, params }),
-    onWitness,
+    judge: (message) => post("/message", message),
+    onSighting: (sighting) => (sightings.push(sighting), judgeSightings()),
     onMessage: showMessage,
-    onResize: (size) => (byId("view").style.height = `${Math.min(Math.max(Number(size?.height) || 420, 60), 6000)}px`),
-  });
+  }));
+  judgeSightings();
+  await step(mounted.rest());
+  if (await mounted.connectsLate()) await step(mounted.rest());
+  while (isShown()) {
+    [look, ending] = [await step(mounted.examine()), "FINISHED"];
+    judgeSightings();
+    await pause(LOOK_EVERY_MS);
+  }
 }
 
-// The server answers when the app has been rebuilt.
+// A host sends a view one result, so a new result gets a new view, with no findings left from the old.
+async function show() {
+  const ticket = ++asked;
+  const answer = await post("/show", chosen);
+  if (ticket !== asked) return;
+  state = answer;
+  app?.unmount();
+  app = null;
+  byId("messages").replaceChildren();
+  choose({ host: state.host });
+  showSwitch("host", state.hosts, state.host);
+  showSize(state.size, state.embedded);
+  showStderr(state.stderr);
+  if (state.failure) return showFindings([{ ...state.failure, severity: "error", rule: "cannot show the app" }], true);
+  if (JSON.stringify(chosen.typedOver) !== JSON.stringify(state.sample)) choose({ typed: null, draft: null, typedOver: state.sample });
+  byId("result").value = chosen.draft ?? JSON.stringify(state.sample ?? { content: [], structuredContent: {} }, null, 2);
+  showViews(state.views, state.view);
+  showFindings([], false);
+  run(state);
+}
+
+// The server answers when a file has changed. A version is the name of the server's process, then a count.
 async function follow() {
-  waiting?.abort();
-  const { signal } = (waiting = new AbortController());
-  for (let after = ""; !signal.aborted; ) {
+  for (let known = ""; ; ) {
     try {
-      const answer = await (await fetch(`/state?${new URLSearchParams({ host: chosen.host, after })}`, { signal })).json();
-      if (answer.unchanged) continue;
-      [state, after] = [answer, answer.version];
-      show();
+      const version = await (await fetch(`/changes?${new URLSearchParams({ after: known })}`)).json();
+      // A restarted server has its sandbox on a new port, which this page's own policy does not allow.
+      if (state && version.split(" ")[0] !== state.version.split(" ")[0]) return location.reload();
+      if (version !== known) await show();
+      known = version;
     } catch {
-      if (signal.aborted) return;
-      Object.assign(byId("status"), { className: "warning", textContent: "stopped" });
-      after = "";
-      await new Promise((resume) => setTimeout(resume, 1000));
+      showStatus("warning", "stopped");
+      known = "";
+      await pause(500);
     }
   }
 }
 
 byId("switches").onchange = ({ target }) => {
-  chosen[target.name] = target.value;
-  if (target.name === "host") follow();
+  choose({ [target.name]: target.value });
+  if (target.name === "host" || target.name === "view") show();
   else applyLook();
 };
 
+byId("result").oninput = ({ target }) => choose({ draft: target.value });
+
 byId("send").onclick = () => {
   try {
-    toolResult = JSON.parse(byId("result").value);
+    const typed = JSON.parse(byId("result").value);
+    if (typed?.constructor !== Object) throw new Error("A tool result must be a JSON object.");
     byId("result-problem").textContent = "";
-    app?.sendResult(toolResult);
+    choose({ typed });
+    show();
   } catch (error) {
     byId("result-problem").textContent = error.message;
   }
 };
 
-showSwitch("theme", ["light", "dark"]);
-showSwitch("width", Object.keys(WIDTHS));
+let lastWidth;
+new ResizeObserver(([{ target }]) => {
+  if (target.clientWidth !== lastWidth) app?.refresh();
+  lastWidth = target.clientWidth;
+}).observe(byId("view"));
+
+showSwitch("theme", ["light", "dark"], chosen.theme);
+showSwitch("width", Object.keys(WIDTHS), chosen.width);
 applyLook();
 follow();
