@@ -28,7 +28,7 @@ CHANGES = {
     "a file that was absent": {"ui/index.meta.json": {"prefersBorder": True}},
     "a file that now shadows another": {"ui/logo.png": png(3)},
     "a new match of a pattern": {"ui/img/b.png": png(4)},
-    "a preferred extension": {"ui/a.ts": "export default 'second'"},
+    "a preferred extension": {"ui/a.mjs": "export default 'second'"},
     "an earlier alias": {"ui/x/t.ts": "export default 'second'"},
     "a package's code": {"node_modules/pkg/index.js": "export default 'FIRST'"},
     "a package's manifest": {"node_modules/pkg/package.json": {"main": "other.js"}},

@@ -60,10 +60,9 @@ def test_whatever_is_taken_out_is_valid_to_esbuild(monkeypatch):
         for attempt in range(3000):
             at = draw.randrange(len(valid))
             changed = valid[:at] + draw.choice(["", *'{}[],:"`$\\0.e-u!\n']) + valid[at + draw.randint(0, 1) :]
-            found = {}
-            literals.take_out(Source("a.js", f"var e={changed if attempt else valid};".encode()), b"$tag", found)
-            assert found or attempt
-            for literal in found.values():
+            literal = literals.worth_taking_out(Source("a.js", f"var e={changed if attempt else valid};".encode()))
+            assert literal or attempt
+            if literal:
                 assert compile.check_syntax(service, Source("", b'"use strict";x=%b' % literal.data))() is None, changed
                 taken += 1
     assert 300 < taken < 2000

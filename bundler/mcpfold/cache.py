@@ -1,34 +1,42 @@
-"""Remembers results in the user's cache folder. One is reused only if every input it looked at is unchanged."""
+"""Remembers results in the user's cache folder.
+
+An entry is used only if everything that its job looked at is still as it was seen. A job that looked at something
+which cannot be recorded, such as the web, leaves no entry. This module is all that a cached run imports of the build.
+"""
 
 import json
+import logging
 import os
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 import mcpfold_lint
-from mcpfold_lint.findings import Addition, Finding, Locator, Remedy, Report, Severity
-from mcpfold_lint.source import Place
+from mcpfold_lint.findings import Report
 
 from .bundle import Bundle, EmbeddedFile
-from .errors import Error
 from .options import Options
-from .site.inputs import OBSERVERS, Inputs, digest
+from .site.inputs import Inputs, digest, still_hold
 from .version import __version__
 
 MOST_BYTES = 256 << 20
 MOST_ENTRIES = 500
 _DIGEST_LENGTH = 64
+Stored = tuple[Any, bytes]
+"""A result as a JSON value and the bytes that go with it."""
 
 
 def folder() -> Path:
     if chosen := os.environ.get("MCPFOLD_CACHE_DIR"):
         return Path(chosen)
-    usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Caches"}.get(sys.platform, "~/.cache")
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "mcpfold")
+    # platformdirs does not heed this variable on every system.
+    if home := os.environ.get("XDG_CACHE_HOME"):
+        return Path(home, "mcpfold")
+    return platformdirs.user_cache_path("mcpfold", appauthor=False, opinion=False)
 
 
 @cache
@@ -42,43 +50,47 @@ def _fingerprint() -> str:
     return ascii((__version__, sorted(states)))
 
 
-def _plain(value: object) -> object:
-    return (
-        dict(value)
-        if isinstance(value, Mapping)
-        else os.fspath(value)
-        if isinstance(value, os.PathLike)
-        else repr(value)
-    )
+def _as_json(value: object) -> object:
+    return dict(value) if isinstance(value, Mapping) else repr(value)
 
 
 def _path(*key: object) -> Path:
-    text = json.dumps([_fingerprint(), os.getcwd(), *key], default=_plain, skipkeys=True)
+    text = json.dumps([_fingerprint(), os.getcwd(), *key], default=_as_json, skipkeys=True)
     return folder() / "results" / digest(text.encode())
 
 
-def _read(path: Path) -> tuple[Any, bytes] | None:
+def _checksum(header: bytes, data: bytes) -> bytes:
+    return digest(header + digest(data).encode()).encode()
+
+
+def _read(path: Path) -> Stored | None:
     try:
         with path.open("rb") as file:
-            header, data = file.readline(), file.read()
-        record = json.loads(header[_DIGEST_LENGTH:])
-        if header[:_DIGEST_LENGTH].decode() != digest(header[_DIGEST_LENGTH:] + digest(data).encode()):
-            return None
-        os.utime(path)
-    except (OSError, ValueError, RecursionError):
+            checksum, header, data = file.read(_DIGEST_LENGTH), file.readline(), file.read()
+    except OSError:
         return None
-    return record, data
+    # The time of the last use decides which entries go first. A read-only cache serves all the same.
+    with suppress(OSError):
+        os.utime(path)
+    return (json.loads(header), data) if checksum == _checksum(header, data) else None
+
+
+@cache
+def _say_once_that_it_is_unusable(location: Path, reason: str | None) -> None:
+    message = "cannot write to the cache in %s (%s), so nothing is kept. Set MCPFOLD_CACHE_DIR to another folder."
+    logging.getLogger("mcpfold").warning(message, location, reason)
 
 
 def store(path: Path, *parts: bytes) -> None:
-    """Readers see a whole entry or none. A cache that cannot be written is only a slower run."""
+    """Readers see a whole entry or none."""
     temporary = path.with_name(f"{path.name}.{os.urandom(4).hex()}")
     try:
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with temporary.open("wb") as file:
-                file.writelines(parts)
-            temporary.replace(path)
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with temporary.open("wb") as file:
+            file.writelines(parts)
+        temporary.replace(path)
+    except OSError as error:
+        _say_once_that_it_is_unusable(folder(), error.strerror)
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -86,7 +98,7 @@ def store(path: Path, *parts: bytes) -> None:
 
 def _write(path: Path, record: object, data: bytes) -> None:
     header = json.dumps(record).encode() + b"\n"
-    store(path, digest(header + digest(data).encode()).encode(), header, data)
+    store(path, _checksum(header, data), header, data)
     with suppress(OSError), os.scandir(path.parent) as listing:
         entries = sorted(((entry.stat(), entry.path) for entry in listing), key=lambda item: -item[0].st_mtime_ns)
         total = 0
@@ -103,44 +115,43 @@ def once(key: str, check: Callable[[], None]) -> None:
         _write(_path(key), True, b"")
 
 
-def _flatten(finding: Finding) -> dict[str, Any]:
-    # Locating a note can take a source map, and most are never shown.
-    places = [None if finding.severity is Severity.NOTE else locator.place for locator in finding.locators]
-    return finding._asdict() | {"locators": places}
+def _remembered(kind: type, subject: Path, options: Options, work: Callable[[Inputs], Stored]) -> Stored:
+    path = _path(kind.__name__, subject, vars(options))
+    entry = _read(path)
+    if entry and still_hold({(how, name): seen for how, name, seen in entry[0]["stamps"]}):
+        return entry[0]["result"], entry[1]
+    inputs = Inputs()
+    result, data = work(inputs)
+    stamps = [[*look, seen] for look, seen in inputs.stamps().items()]
+    if inputs.is_cacheable:
+        _write(path, {"stamps": stamps, "result": result}, data)
+    return result, data
 
 
-def _restore(record: Any, data: bytes, redo: Callable[[], Bundle]) -> Bundle:
-    def locate(index: int, repeat: int, known: list[Any] | None) -> Place:
-        return Place(*known) if known else redo().report.findings[index].locators[repeat].place
+def _is_used_with(options: Options) -> bool:
+    return options.cache and not (options.online or options.vendor or options.server or options.stdio)
 
-    findings = []
-    for index, fields in enumerate(record["findings"]):
-        locators = tuple(Locator(partial(locate, index, *place)) for place in enumerate(fields["locators"]))
-        typed = {"severity": Severity(fields["severity"]), "hosts": tuple(fields["hosts"]), "locators": locators}
-        typed |= {"addition": fields["addition"] and Addition(*fields["addition"])}
-        findings.append(Finding(**(fields | typed)))
-    report = Report(findings, record["strict"], tuple(Remedy(*remedy) for remedy in record["remedies"]))
-    embedded = tuple(EmbeddedFile(*file) for file in record["embedded"])
-    return Bundle(data, record["meta"], report, embedded, tuple(record["sources"]))
+
+def build(entry: Path, options: Options, work: Callable[[Inputs], Bundle]) -> Bundle:
+    def stored(inputs: Inputs) -> Stored:
+        bundle = work(inputs)
+        return [bundle.meta, bundle.report.as_record(), bundle.embedded, bundle.sources], bundle.data
+
+    if not _is_used_with(options):
+        return work(Inputs())
+    (meta, report, embedded, sources), data = _remembered(Bundle, entry, options, stored)
+    files = tuple(EmbeddedFile(*file) for file in embedded)
+    return Bundle(data, meta, Report.from_record(report), files, tuple(sources))
+
+
+def check(page: Path, options: Options, work: Callable[[Inputs], Report]) -> Report:
+    if not _is_used_with(options):
+        return work(Inputs())
+    return Report.from_record(_remembered(Report, page, options, lambda inputs: (work(inputs).as_record(), b""))[0])
 
 
 def cached(job: str, subject: Path, options: Options, work: Callable[[Inputs], Bundle]) -> Bundle:
-    if not options.cache or options.online or options.vendor:
-        return work(Inputs())
-    path = _path(job, subject, vars(options))
-    entry = _read(path)
-    if entry and all(OBSERVERS[how](name) == seen for how, name, seen in entry[0]["stamps"]):
-        return _restore(*entry, cache(lambda: work(Inputs())))
-    inputs = Inputs()
-    bundle = work(inputs)
-    with suppress(Error):
-        record = {
-            "stamps": [[*key, seen] for key, seen in inputs.stamps().items()],
-            "findings": list(map(_flatten, bundle.report.findings)),
-            "strict": bundle.report.strict,
-            "remedies": bundle.report.remedies,
-            **{name: getattr(bundle, name) for name in ("meta", "embedded", "sources")},
-        }
-        if inputs.is_cacheable:
-            _write(path, record, bundle.data)
-    return bundle
+    """For the API until it calls `build` and `check`."""
+    if job == "build":
+        return build(subject, options, work)
+    return Bundle(b"", {}, check(subject, options, lambda inputs: work(inputs).report))

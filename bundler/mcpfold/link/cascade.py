@@ -1,42 +1,64 @@
-"""Orders the CSS that modules import as a browser would have applied it."""
+"""Links the stylesheets that modules import, in the order in which a browser would have applied them."""
 
-import re
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from mcpfold_lint import files
+from mcpfold_lint.errors import InputError
 from mcpfold_lint.source import Source, Span
 
-from .plugin import REGISTRY, SHEET_END
-from .run import Run
+from ..site.files import Site
+from .build import Build, run_esbuild
+from .job import FILE, ROOT_MODULE, Job, Language
+from .module_text import is_package_file
+from .service import Service
 
-_MARKER = SHEET_END + rb""" ?("(?:[^"\\]|\\.)*"|'[^']*');?"""
+_FLAGS = ("--minify-whitespace", "--minify-syntax", "--conditions=style,production", "--main-fields=style,main")
 
 
-def _loaded_at_start(run: Run, entry: str) -> set[str]:
-    reached, pending = set(), [entry]
+def in_running_order(build: Build, starts: Iterable[str], with_lazy: bool) -> list[str]:
+    """The modules that these lead to, each after those that it imports."""
+    order, seen = [], set()
+    pending = [("", iter(starts))]
     while pending:
-        if (name := pending.pop()) in run.graph and name not in reached:
-            reached.add(name)
-            imports = run.graph[name]["imports"]
-            pending += [i["path"] for i in imports if i["kind"] != "dynamic-import" or name.endswith(REGISTRY)]
-    return reached
+        name = next(pending[-1][1], None)
+        if name is None:
+            order.append(pending.pop()[0])
+        elif name not in seen:
+            seen.add(name)
+            targets = (each.target for each in build.imports_of(name) if with_lazy or each.kind != "dynamic-import")
+            pending.append((name, targets))
+    return order[:-1]
 
 
-def lazy_sheets_last(css: Source, run: Run, index: int) -> Source:
-    """The plugin ends each sheet with a marker, so that esbuild's one output can be cut up again."""
-    entry = next(output["entryPoint"] for output in run.outputs_of(index) if "entryPoint" in output)
-    eager = _loaded_at_start(run, entry)
-    imported = {i["path"] for module in run.graph.values() for i in module["imports"] if i["kind"] != "import-rule"}
-    sheets = (name for name in imported | {entry} if name.lower().endswith(".css") and name in run.graph)
-    by_key = {
-        run.plugin.site.adopt(Path(run.module(name)[1])).key: name for name in sheets if run.module(name)[0] == "file"
-    }
-    first: list[Span] = []
-    last: list[Span] = []
-    section, position = [], 0
-    for marker in re.finditer(_MARKER, css.data):
-        section.append(css.span(position, marker.start()))
-        position = marker.end()
-        if sheet := by_key.get(marker[1][1:-1].decode()):
-            (first if sheet in eager else last).extend(section)
-            section = []
-    return Source.join(css.path, [*first, *section, *last, css.span(position)])
+def link_sheets(
+    groups: Sequence[Sequence[str]], base: str, site: Site, service: Service, flags: Sequence[str], at: Span
+) -> tuple[Build, list[Source]]:
+    """One stylesheet for each group of absolute paths or package specifiers."""
+    rules = ("".join(f"@import {json.dumps(path, ensure_ascii=False)};" for path in group) for group in groups)
+    inline: Mapping[str, Source] = {f"{ROOT_MODULE}{n}": Source("", text.encode()) for n, text in enumerate(rules)}
+    paths = frozenset(path for group in groups for path in group)
+    job = Job(site, service, base, tuple(inline), inline, language=Language.CSS, root_imports=paths)
+    build = run_esbuild(job, [*_FLAGS, *flags])
+    _refuse_files_outside_the_root(build)
+    return build, [build.traced(f"{index}.css", at) for index in range(len(groups))]
+
+
+def _refuse_files_outside_the_root(build: Build) -> None:
+    root = build.job.site.root
+    for each in build.imports:
+        importer, target = build.modules[each.importer][0], build.modules.get(each.target)
+        if each.kind != "url-token" or target is None or importer.namespace != FILE or is_package_file(importer.path):
+            continue
+        path = Path(target[0].path)
+        if Path(importer.path).is_relative_to(root) and not (path.is_relative_to(root) or is_package_file(path)):
+            message = f"{files.label(importer.path)} refers to {files.label(path)}, outside the root"
+            raise InputError(message, hint="Set --root to a folder that holds both.")
+
+
+def is_installed(specifier: str, folder: Path, site: Site) -> bool:
+    package = os.path.join("node_modules", *specifier.split("/")[: 1 + specifier.startswith("@")])
+    is_bare = not specifier.startswith((".", "/")) and ".." not in specifier
+    return is_bare and any(site.inputs.target(parent / package)[0] for parent in (folder, *folder.parents))

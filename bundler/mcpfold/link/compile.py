@@ -1,17 +1,16 @@
 """Work on one script at a time: checking its syntax, minifying it, compiling its JSX."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.source import Source, Span
 
+from .defines import define_flags
 from .service import Message, Service
 
 # Ends in a syntax error that is reached only at the top level, so esbuild parses and then stops.
 _STOP = b'\n;import"";)'
-_NAME = re.compile(r"[A-Za-z_$][\w$]*(\.[A-Za-z_$][\w$]*)*")
 
 
 def span_of(message: Message, source: Source) -> Span:
@@ -73,18 +72,6 @@ def jsx(service: Service, source: Source, typescript: bool) -> Source:
     return transform(service, source, "--loader=tsx" if typescript else "--loader=jsx")
 
 
-def define_flags(defines: Mapping[str, object]) -> list[str]:
-    """What a Vite app expects to find, and the user's values. No environment variable is read."""
-    environment: dict[str, object] = {"MODE": "production", "DEV": False, "PROD": True, "SSR": False, "BASE_URL": "/"}
-    for name, value in defines.items():
-        if not _NAME.fullmatch(name):
-            raise InputError(f"cannot define {name}: it is not a JavaScript name")
-        if "." not in name.removeprefix("import.meta.env."):
-            environment[name.removeprefix("import.meta.env.")] = value
-    values = {
-        "process.env.NODE_ENV": "production",
-        "import.meta.env": environment,
-        **{f"import.meta.env.{name}": value for name, value in environment.items()},
-        **defines,
-    }
-    return ["--define:import.meta.hot=undefined", *(f"--define:{k}={json.dumps(v)}" for k, v in values.items())]
+def with_defines(service: Service, source: Source, defines: Mapping[str, object]) -> Source:
+    """A classic script with the defined names replaced."""
+    return transform(service, source, *define_flags(defines))

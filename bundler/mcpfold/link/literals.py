@@ -5,7 +5,7 @@ checks its syntax, so only what is certainly valid is taken out.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from mcpfold_lint import search
 from mcpfold_lint.source import Source, Span
@@ -29,8 +29,6 @@ _INSIDE = {
 _AFTER_A_VALUE = re.compile(rb",|(?=[\]}])")
 _DECLARATION = re.compile(rb"(?:(?:var|let|const) [\w$]+=|export default ?)([\[{])")
 _STAND_IN = rb"\{\$data(\$\w+):0\}"
-Literals = dict[bytes, Span]
-"""By the tag of the module that holds each."""
 
 
 def _first_literal(source: Source) -> Span | None:
@@ -51,18 +49,19 @@ def _first_literal(source: Source) -> Span | None:
     return None
 
 
-def take_out(source: Source, tag: bytes, taken: Literals) -> Source:
+def worth_taking_out(source: Source) -> Span | None:
+    """The large literal that a module starts with."""
     literal = _first_literal(source) if len(source.data) > _WORTH_KEEPING_OUT else None
     # An object may set its prototype only once.
-    if not literal or literal.end - literal.start < _WORTH_KEEPING_OUT or b"__proto__" in source.data:
-        return source
-    # Two modules may happen to have one tag.
-    if taken.setdefault(tag, literal).source.path != source.path:
-        return source
-    return source.edited([(literal.start, literal.end, b"{$data%b:0}" % tag)])
+    is_taken = literal and literal.end - literal.start >= _WORTH_KEEPING_OUT and b"__proto__" not in source.data
+    return literal if is_taken else None
 
 
-def put_back(code: bytes, taken: Literals) -> Iterator[tuple[int, int, Span]]:
-    for match in search.pattern(_STAND_IN).finditer(code) if taken else ():
-        if match[1] in taken:
-            yield *match.span(), taken[match[1]]
+def take_out(literal: Span, tag: bytes) -> Source:
+    return literal.source.edited([(literal.start, literal.end, b"{$data%b:0}" % tag)])
+
+
+def put_back(code: bytes, by_tag: Mapping[bytes, Span]) -> Iterator[tuple[int, int, Span]]:
+    for match in search.pattern(_STAND_IN).finditer(code) if by_tag else ():
+        if match[1] in by_tag:
+            yield *match.span(), by_tag[match[1]]

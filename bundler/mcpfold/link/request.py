@@ -32,6 +32,8 @@ class EntryPoint:
     """Where code is reported that comes from no file."""
     name: str = ""
     """What the registry calls it."""
+    is_lazy: bool = False
+    """Whether it runs only if a script asks the registry for it."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import struct
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -21,7 +22,9 @@ from ..version import ESBUILD_VERSION
 PROGRAM = Path(__file__).with_name("bin") / ("esbuild.exe" if sys.platform == "win32" else "esbuild")
 Message = dict[str, Any]
 Reply = Callable[[Message], None]
+Serve = Callable[[Message, Reply], None]
 _PIPE_BYTES = 1 << 16
+_MOST_CONTEXTS = 32
 _NUMBER = struct.Struct("<I")
 _NULL, _BOOLEAN, _INTEGER, _STRING, _BYTES, _LIST, _MAP = (bytes([tag]) for tag in range(7))
 
@@ -66,12 +69,18 @@ def _decode(packet: bytes, at: int) -> tuple[Any, int]:
 
 
 class Service:
-    """One esbuild process, started on first use. Requests may overlap: `send` now, `wait` later."""
+    """One esbuild process, started on first use. Requests may overlap: `send` now, `wait` later.
 
-    def __init__(self) -> None:
+    With `keeps_contexts`, esbuild remembers the files that it has parsed, which makes a repeated build faster.
+    """
+
+    def __init__(self, keeps_contexts: bool = False) -> None:
+        self._keeps_contexts = keeps_contexts
         self._process: subprocess.Popen[bytes] | None = None
         self._answers: dict[int, Message] = {}
-        self._siblings: list[Service] = []
+        self._questions: deque[tuple[Message, Reply]] = deque()
+        self._contexts: dict[str, int] = {}
+        """esbuild's key for each request, with the most recently used last."""
         self._sent = 0
         self._greeted = False
         self._writing = threading.Lock()
@@ -80,83 +89,76 @@ class Service:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for service in (self, *self._siblings):
-            service.stop()
-            if service._process:
-                with suppress(OSError):
-                    service._process.__exit__(None, None, None)
+        self.close()
 
-    def sibling(self) -> "Service":
-        """Another process, which ends with this one at the latest."""
-        self._siblings.append(Service())
-        return self._siblings[-1]
+    def close(self) -> None:
+        """Ends the process. Another request would start a new one."""
+        process, self._process, self._greeted = self._process, None, False
+        for pending in (self._answers, self._questions, self._contexts):
+            pending.clear()
+        if process:
+            process.kill()
+            with suppress(OSError):
+                process.__exit__(None, None, None)
 
-    def stop(self) -> None:
-        """Freeing a large heap takes a while, so this does not wait for it."""
-        if self._process:
-            self._process.kill()
-
-    def warm_up(self) -> None:
-        """A first request takes 5 ms longer than later ones."""
+    def start(self) -> subprocess.Popen[bytes]:
         if self._process is None:
-            self.transform(b"0", "--minify")
-
-    def _started(self) -> subprocess.Popen[bytes]:
-        if self._process is None:
-            # The process is short-lived, so it collects garbage only when memory is at stake.
-            environment = os.environ | {"GOGC": "off", "GOMEMLIMIT": "768MiB"}
+            # A process that serves one build need not collect garbage until memory is at stake.
+            collection = {"GOGC": "300"} if self._keeps_contexts else {"GOGC": "off", "GOMEMLIMIT": "768MiB"}
             pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(
-                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
+                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=os.environ | collection
                 )
             except OSError as error:
                 raise ToolError(f"cannot start esbuild: {error.strerror}", hint="Reinstall mcpfold.") from None
         return self._process
 
-    def _write(self, header: int, message: Message) -> None:
+    def _write(self, process: subprocess.Popen[bytes], header: int, message: Message) -> None:
         parts = [_NUMBER.pack(header)]
         _encode(message, parts)
-        stream = self._started().stdin
-        assert stream is not None
+        assert process.stdin is not None
         # A closed pipe shows up as the end of the output.
         with self._writing, suppress(OSError, ValueError):
-            stream.writelines([_NUMBER.pack(sum(map(len, parts))), *parts])
-            stream.flush()
+            process.stdin.writelines([_NUMBER.pack(sum(map(len, parts))), *parts])
+            process.stdin.flush()
 
     def _read(self) -> bytes:
-        stream = self._started().stdout
-        assert stream is not None
-        header = stream.read(4)
+        stream = self._process and self._process.stdout
+        header = stream.read(4) if stream else b""
         size = _NUMBER.unpack(header)[0] if len(header) == 4 else -1
-        packet = stream.read(max(size, 0))
+        packet = stream.read(max(size, 0)) if stream else b""
         if len(packet) != size:
+            self.close()
             hint = "It was killed, or ran out of memory on a script that is too large or too deeply nested."
             raise ToolError("esbuild stopped before it finished", hint=hint)
         return packet
 
     def send(self, message: Message) -> int:
         self._sent += 1
-        self._started()
+        write = partial(self._write, self.start(), self._sent << 1, message)
         # esbuild takes in a large script slowly, and we have work to do meanwhile.
         if len(message.get("input", b"")) > _PIPE_BYTES:
-            threading.Thread(target=self._write, args=(self._sent << 1, message), daemon=True).start()
+            threading.Thread(target=write, daemon=True).start()
         else:
-            self._write(self._sent << 1, message)
+            write()
         return self._sent
 
-    def wait(self, ticket: int, serve: Callable[[Message, Reply], None] | None = None) -> Message:
+    def wait(self, ticket: int, serve: Serve | None = None) -> Message:
         """The answer to a request. Meanwhile `serve` is given each question that esbuild asks."""
         if not self._greeted:
             self._read()
             self._greeted = True
         while ticket not in self._answers:
+            if serve and self._questions:
+                serve(*self._questions.popleft())
+                continue
             packet = self._read()
             header, message = _NUMBER.unpack_from(packet)[0], _decode(packet, 4)[0]
             if header & 1:
                 self._answers[header >> 1] = message
-            elif serve:
-                serve(message, partial(self._write, header | 1))
+            else:
+                self._questions.append((message, partial(self._write, self.start(), header | 1)))
         answer = self._answers.pop(ticket)
         if "error" in answer:
             raise ToolError(f"esbuild: {answer['error']}")
@@ -165,3 +167,41 @@ class Service:
     def transform(self, code: bytes, *flags: str) -> int:
         options = ["--log-level=silent", "--charset=utf8", *flags]
         return self.send({"command": "transform", "flags": options, "inputFS": False, "input": code})
+
+    def build(self, request: Message, serve: Serve) -> Message:
+        """Runs the bundler. `serve` answers for the plugin that the request describes."""
+        ends: list[Message] = []
+
+        def serve_all(question: Message, reply: Reply) -> None:
+            if question["command"] == "on-end":
+                ends.append(question)
+            if question["command"] in ("on-start", "on-end"):
+                reply({"errors": [], "warnings": []})
+            else:
+                serve(question, reply)
+
+        if self._process and self._process.poll() is not None:
+            self.close()
+        try:
+            answer = self.wait(self.send(self._build_command(request)), serve_all)
+        except BaseException:
+            # esbuild would wait for ever for the answers that it is owed.
+            self.close()
+            raise
+        # A context hands over its output when it reports the end of the build.
+        return ends[0] if ends else answer
+
+    def _build_command(self, request: Message) -> Message:
+        command = {**request, "command": "build", "key": 0, "context": False}
+        if not self._keeps_contexts:
+            return command
+        name = repr(request)
+        key = self._contexts.pop(name, None)
+        if key is None:
+            key = self._sent + 1
+            if self.wait(self.send(command | {"key": key, "context": True}))["errors"]:
+                return command
+        self._contexts[name] = key
+        if len(self._contexts) > _MOST_CONTEXTS:
+            self.wait(self.send({"command": "dispose", "key": self._contexts.pop(next(iter(self._contexts)))}))
+        return {"command": "rebuild", "key": key}

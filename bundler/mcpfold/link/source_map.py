@@ -1,68 +1,117 @@
-"""Finds a position of linked code in the file that it came from."""
+"""Finds a position of generated code in the file that it came from.
 
-import json
-from bisect import bisect_left
-from collections.abc import Callable
-from functools import cache
-from itertools import accumulate, chain
+A map states each position as a step from the one before, so a look-up has to add up all the earlier steps. That is
+done only as far as the look-up needs, a block at a time, and the sum at the start of each block is kept.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from mcpfold_lint.source import Source, Span
 
-from .quoting import span_at
-
 _DIGITS = {char: value for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")}
-_FIELD_BITS = 32
-_SHIFTS = tuple(_FIELD_BITS * place for place in (3, 2, 1, 0))
+_BLOCK = 2048
+_SEPARATOR = re.compile(r"(?<=[,;])|\Z")
+_FIELD_BITS = 40
+_COLUMN_SHIFT, _SOURCE_SHIFT, _LINE_SHIFT = (_FIELD_BITS * place for place in (3, 2, 1))
+_TOKEN = re.compile(rb"""[\w$.]+|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|.""", re.DOTALL)
 
 
-def _packed(segment: str) -> int:
-    """A segment's four steps as one number, so that one running sum serves for all."""
-    total = field = value = shift = 0
-    for char in segment:
-        digit = _DIGITS[char]
-        value, shift = value | (digit & 31) << shift, shift + 5
-        if digit < 32:
-            total += (-(value >> 1) if value & 1 else value >> 1) << _SHIFTS[field]
-            field, value, shift = field + 1, 0, 0
-            if field == len(_SHIFTS):
-                break
-    return total
+class _Steps(dict[str, int]):
+    """By segment, its four steps packed in one number, so that one sum serves for all four.
+
+    A million segments are only some thousands of different strings, so each is decoded once.
+    """
+
+    def __missing__(self, segment: str) -> int:
+        total = value = bits = 0
+        shift = _COLUMN_SHIFT
+        for char in segment:
+            digit = _DIGITS.get(char, 0)
+            value, bits = value | (digit & 31) << bits, bits + 5
+            if digit < 32 and shift >= 0:
+                total += (-(value >> 1) if value & 1 else value >> 1) << shift
+                shift, value, bits = shift - _FIELD_BITS, 0, 0
+        self[segment] = total
+        return total
 
 
-def _unpacked(total: int) -> list[int]:
-    return [(total >> shift) % (1 << _FIELD_BITS) for shift in _SHIFTS]
+class _Checkpoint(NamedTuple):
+    line: int
+    """Of the generated code, from 0."""
+    total: int
+    """The packed sum of the steps so far. Its highest field is the generated column."""
+    offset: int
+    """Where the next segment starts in the mappings."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A position in one of a map's sources. Lines count from 0, and columns are in UTF-16 units."""
+
+    index: int
+    line: int
+    column: int
+    beyond: int
+    """How far the position that was asked for lies behind the one that the map knows."""
+
+    def span_in(self, source: Source, marked: bytes) -> Span:
+        """The marked text, if the source has it there, or else the token at the position."""
+        at = min(source.utf16_offset(self.line + 1, self.column), len(source.data))
+        # Inside a long string the map knows only where the string starts, and escapes may have been longer.
+        if (exact := source.data.find(marked, at, at + 8 * self.beyond + len(marked))) >= 0:
+            return source.span(exact, exact + len(marked))
+        token = _TOKEN.match(source.data, at)
+        return source.span(at, token.end() if token else at)
 
 
 class SourceMap:
-    def __init__(self, text: bytes, generated: Source, source_named: Callable[[str], Source | None]) -> None:
-        parsed = json.loads(text)
-        self.generated = generated
-        self.source_named = source_named
-        self.names: list[str] = parsed["sources"]
-        lines: list[list[str]] = [line.split(",") if line else [] for line in parsed["mappings"].split(";")]
-        self.first_of_line = list(accumulate(map(len, lines), initial=1))
-        # A million segments are only some thousands of different strings, so each is decoded once.
-        self.totals = list(accumulate(map(cache(_packed), chain.from_iterable(lines)), initial=0))
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self.fields = fields
+        self._mappings: str = fields["mappings"]
+        self._steps = _Steps()
+        self._checkpoints = [_Checkpoint(0, 0, 0)]
 
-    def trace(self, start: int, end: int) -> Span | None:
-        line = self.generated.position(start)[0] - 1
-        if line + 1 >= len(self.first_of_line):
-            return None
-        first, last = self.first_of_line[line : line + 2]
-        # The map counts columns from each line's start, and the sums run on through all lines.
-        column = _unpacked(self.totals[first - 1])[0]
-        column += _utf16_length(self.generated, self.generated.line_starts[line], start)
-        index = bisect_left(self.totals, (column + 1) << _SHIFTS[0], first, last) - 1
-        mapped_column, source_index, source_line, source_column = _unpacked(self.totals[index])
-        source = self.source_named(self.names[source_index]) if index else None
-        if source is None:
-            return None
-        # Inside a long string the map knows only where the string starts.
-        reach = 8 * (column - mapped_column)
-        at = source.utf16_offset(source_line + 1, source_column)
-        return span_at(source, at, self.generated.data[start:end], reach)
+    def _after(self, start: _Checkpoint, size: int) -> _Checkpoint:
+        """Adds up at least `size` characters of mappings, to the end of a segment."""
+        separator = _SEPARATOR.search(self._mappings, start.offset + size)
+        end = separator.end() if separator else len(self._mappings)
+        whole_lines, line_break, last_line = self._mappings[start.offset : end].rpartition(";")
+        step, total = self._steps.__getitem__, start.total
+        if line_break:
+            # The generated column starts again on each line.
+            total = sum(map(step, whole_lines.replace(";", ",").split(",")), total) % (1 << _COLUMN_SHIFT)
+        total = sum(map(step, last_line.split(",")), total)
+        return _Checkpoint(start.line + self._mappings.count(";", start.offset, end), total, end)
+
+    def origin(self, line: int, column: int) -> Origin | None:
+        """Where the last mapped position at or before a generated one came from."""
+        wanted, known = (line, (column + 1) << _COLUMN_SHIFT), self._checkpoints
+        while known[-1] < wanted and known[-1].offset < len(self._mappings):
+            known.append(self._after(known[-1], _BLOCK))
+        point = known[bisect_right(known, wanted) - 1]
+        total = point.total
+        for number, segments in enumerate(self._mappings[point.offset : self._after(point, _BLOCK).offset].split(";")):
+            if point.line + number > line:
+                break
+            if number:
+                total %= 1 << _COLUMN_SHIFT
+            for segment in segments.split(","):
+                if (point.line + number, total + self._steps[segment]) >= wanted:
+                    break
+                total += self._steps[segment]
+        mapped, index, source_line, source_column = (
+            (total >> shift) % (1 << _FIELD_BITS) for shift in (_COLUMN_SHIFT, _SOURCE_SHIFT, _LINE_SHIFT, 0)
+        )
+        is_listed = index < len(self.fields["sources"])
+        return Origin(index, source_line, source_column, max(column - mapped, 0)) if is_listed else None
 
 
-def _utf16_length(source: Source, start: int, end: int) -> int:
-    part = source.data[start:end]
-    return len(part) if part.isascii() else len(part.decode(errors="ignore").encode("utf-16-le")) // 2
+def utf16_position(source: Source, offset: int) -> tuple[int, int]:
+    """An offset as a source map counts it."""
+    line = bisect_right(source.line_starts, offset) - 1
+    before = source.data[source.line_starts[line] : offset]
+    return line, len(before) if before.isascii() else len(before.decode(errors="ignore").encode("utf-16-le")) // 2

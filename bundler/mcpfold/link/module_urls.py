@@ -1,37 +1,30 @@
 """Carries each module's own URL through linking, for `import.meta` and computed `import()`.
 
-A plain text search marks every candidate, in code or not. esbuild then replaces the marks that really
-are code, and the rest are taken out again. So no second parser has to understand TypeScript or JSX.
+A text search marks every candidate. esbuild replaces a mark only where its parser finds an expression, so the
+output shows which marks stood in code. The others, such as those in strings, are taken out again.
 """
 
 import json
 import re
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from mcpfold_lint import search
+from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source
+
+from .job import tag
 
 DEFINE = "--define:import.meta.$fold$=$fold$"
 _CANDIDATE = rb"import(?:\.meta\b|\s*\()"
 _GAP = rb"(?:\s|/\*.*?\*/)*"
-_NOT_COMPUTED = re.compile(
-    rb"""import\s*\((?:%b(?:"[^"\n]*"|'[^'\n]*'|`[^`$]*`)%b[,)]""" % (_GAP, _GAP)
-    # A method that is named `import`.
-    + rb"|[^()]{0,200}\)\s*\{|\s*(?:[){\[]|\.\.\.|[\w$]+\s*(?:\??:|=[^=])))",
-    re.DOTALL,
-)
+_LITERAL_IMPORT = re.compile(rb"""import\s*\(%b(?:"[^"\n]*"|'[^'\n]*'|`[^`$]*`)%b[,)]""" % (_GAP, _GAP), re.DOTALL)
+_TYPED_METHOD = re.compile(rb"import\s*\((?:[^()]{0,200}\)\s*\{|\s*(?:[){\[]|\.\.\.|[\w$]+\s*(?:\??:|=[^=])))")
 _DEFINED = (b"import.meta.env", b"import.meta.hot")
 _MARK = rb"\$fold\$\((\$\w+)\)(\.url\b|\.import\b\(?)?"
 
 
-def tag(url: str) -> bytes:
-    """An undeclared name, which no minifier changes, and which is the same on every run."""
-    return b"$%08x" % zlib.crc32(url.encode())
-
-
-def mark(source: Source, url: str, urls: dict[bytes, str]) -> Source:
-    data, edits = source.data, []
+def mark(source: Source, url: str, is_plain_js: bool) -> Source:
+    data, edits, script = source.data, [], Script(source, is_module=True)
     for match in search.pattern(_CANDIDATE).finditer(data):
         start, end = match.span()
         before = data[start - 1] if start else 0
@@ -41,22 +34,24 @@ def mark(source: Source, url: str, urls: dict[bytes, str]) -> Source:
         tagged = b"import.meta.$fold$(%b)" % tag(url)
         if match[0].endswith(b"meta"):
             edits.append((start, end, tagged))
-        elif not _NOT_COMPUTED.match(data, start):
+        elif not _LITERAL_IMPORT.match(data, start) and _is_call(script, start, is_plain_js):
             edits.append((start, start + len(b"import"), tagged + b".import"))
-    if edits:
-        urls[tag(url)] = url
     return source.edited(edits)
 
 
-def is_missing(code: bytes) -> bool:
-    """Whether linked code resolves a URL against an `import.meta` that was never marked."""
-    return bool(search.pattern(rb"import\.meta\.(?:url\s*\)|resolve)").search(code))
+def _is_call(script: Script, start: int, is_plain_js: bool) -> bool:
+    """A method may be named `import`, and a mark there would not parse. Our own parser knows no TypeScript."""
+    if is_plain_js:
+        return script.read(lambda: script.node_at(start).type == "import")
+    return not _TYPED_METHOD.match(script.data, start)
 
 
-def settle(code: bytes, urls: dict[bytes, str], has_helper: bool) -> Iterator[tuple[int, int, bytes]]:
-    """The edits that turn each mark in the output into its final form."""
+def settle(code: bytes, urls: Mapping[bytes, str], has_helper: bool) -> Iterator[tuple[int, int, bytes]]:
+    """The edits that turn each mark in the output into its final form. `urls` are given by their tags."""
     for match in search.pattern(_MARK).finditer(code) if urls else ():
-        url, tail = json.dumps(urls.get(match[1], "")).encode(), match[2] or b""
+        if match[1] not in urls:
+            continue
+        url, tail = json.dumps(urls[match[1]]).encode(), match[2] or b""
         is_text = code.endswith(b"import.meta.", 0, match.start())
         if is_text or (tail.startswith(b".import") and not has_helper):
             new = tail[1:] if tail.startswith(b".import") else b"import.meta" + tail

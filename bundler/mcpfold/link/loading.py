@@ -1,0 +1,143 @@
+"""Tells esbuild what a module contains. Every module passes through here, so all that is linked is on record."""
+
+import json
+import re
+from pathlib import Path
+
+from mcpfold_lint import search
+from mcpfold_lint.errors import InputError
+from mcpfold_lint.loads import Kind
+from mcpfold_lint.media_types import MEDIA_TYPES, extension
+from mcpfold_lint.source import Source
+
+from ..emit.encoding import base64_url
+from ..site.files import File
+from . import css_modules, lazy_imports, literals, module_urls, sheet_marks, toolchain
+from .job import FILE, INLINE, NARROWED, REMOTE, Job, Language, Loaded, ModuleId, tag
+from .module_text import is_minified, is_package_file, read_script, read_sheet
+from .service import Message
+
+FILTERS = [{"id": 2, "filter": ".", "namespace": namespace} for namespace in (FILE, INLINE, REMOTE, NARROWED)]
+_SCRIPTS = {"js": "js", "mjs": "js", "cjs": "js", "jsx": "jsx", "ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx"}
+_KNOWN_QUERIES = frozenset({"", "raw", "url", "inline", "no-inline", "worker", "sharedworker"})
+_CACHE_BUSTER = re.compile(r"(?:v|t|ver|version)=.*|[\d.]+")
+_EXPORTS = rb"""(?:^|[;}\n])\s*export\s*[{*]"""
+_IMPORTS = rb"""(?:^|[;}\n])\s*import\s*[{*"']"""
+_UNIVERSAL = rb"typeof\s+(?:exports|module)\b"
+_COMMON_JS = rb"\b(?:module\.exports|exports\.|require\()"
+
+
+def load(job: Job, module: ModuleId, suffix: str, attribute: str | None) -> Loaded:
+    """`suffix` is the import's query and fragment, and `attribute` its `type`."""
+    if module.namespace == NARROWED:
+        return _written(lazy_imports.narrowed_module(module.path.partition("\n")[0]))
+    if module.namespace == INLINE:
+        source = job.inline[module.path]
+        return Loaded(source, "css") if job.language is Language.CSS else _script(job, module, source, "js", None)
+    if module.namespace == REMOTE:
+        file = job.site.open(module.path, None, Kind.SCRIPT)
+    else:
+        file = job.site.adopt(Path(module.path))
+    kind = "json" if attribute == "json" else extension(file.key) if file.path else "js"
+    if job.language is Language.CSS:
+        return _in_css(job, file, kind)
+    queries = set(re.split("[?&]", suffix.partition("#")[0]))
+    if kind not in (*_SCRIPTS, "json", ""):
+        for query in sorted(queries - _KNOWN_QUERIES):
+            if not _CACHE_BUSTER.fullmatch(query):
+                raise toolchain.needs_own_build(f"importing {file.label} with ?{query} needs a Vite plugin", job.site)
+    return _in_another_form(job, file, queries, attribute) or _in_own_form(job, module, file, kind)
+
+
+def answer(job: Job, module: ModuleId, loaded: Loaded) -> Message:
+    file, contents = loaded.file, loaded.source.data
+    # esbuild reads an unchanged file faster than it can be sent.
+    if file and file.path and contents is file.data and module.path.endswith(f".{loaded.loader}"):
+        return {}
+    if module.namespace == REMOTE:
+        return {"contents": contents, "loader": loaded.loader}
+    return {"contents": contents, "loader": loaded.loader, "resolveDir": job.folder_of(module)}
+
+
+def _written(code: bytes, file: File | None = None, **marks: bool) -> Loaded:
+    """A module of our own making."""
+    source = Source.standing_for(code, Source(file.label, b"").span()) if file else Source("", code)
+    return Loaded(source, "js", file, "", None, **marks)
+
+
+def _as_url(file: File) -> Loaded:
+    """esbuild gives the content a URL, by which the file is known again in the output."""
+    return Loaded(Source(file.label, file.key.encode(errors="surrogateescape")), "file", file, as_url=True)
+
+
+def _in_css(job: Job, file: File, kind: str) -> Loaded:
+    if kind != "css":
+        toolchain.refuse_uncompiled_file(file, job.site)
+        return _as_url(file)
+    source = read_sheet(file, job.site)
+    return Loaded(css_modules.scoped(job, file, source) if css_modules.is_one(file) else source, "css", file)
+
+
+def _in_another_form(job: Job, file: File, queries: set[str], attribute: str | None) -> Loaded | None:
+    if "raw" in queries or attribute == "text":
+        return Loaded(file.text(), "text", file)
+    if queries & {"url", "worker", "sharedworker"}:
+        toolchain.refuse_uncompiled_file(file, job.site)
+        url = json.dumps(file.url)
+        worker = f"function(options){{return new {'Worker' if 'worker' in queries else 'SharedWorker'}({url},options)}}"
+        return _written(f"export default {url if 'url' in queries else worker}".encode(), file, as_url=True)
+    if extension(file.key) == "css" and ("inline" in queries or attribute == "css"):
+        sheet = b"const sheet=new CSSStyleSheet;sheet.replaceSync(%b);export default sheet"
+        code = (sheet if attribute else b"export default %b") % sheet_marks.text_mark(file.key)
+        return _written(code, file, as_text_sheet=True)
+    if "inline" in queries:
+        toolchain.refuse_uncompiled_file(file, job.site)
+        return _written(f"export default {json.dumps(base64_url(file.media_type, file.data))}".encode(), file)
+    return None
+
+
+def _in_own_form(job: Job, module: ModuleId, file: File, kind: str) -> Loaded:
+    if kind in _SCRIPTS or not kind:
+        return _script(job, module, read_script(file, job.site), _SCRIPTS.get(kind, "js"), file)
+    if kind == "json":
+        return Loaded(file.text(), "json", file)
+    if kind == "css":
+        is_scoped = css_modules.is_one(file)
+        exports = css_modules.exports(job, file, read_sheet(file, job.site)) if is_scoped else b"export default{}"
+        return _written(b"%b;%b" % (sheet_marks.import_mark(file.key), exports), file, as_sheet=True)
+    if kind in MEDIA_TYPES:
+        return _as_url(file)
+    toolchain.refuse_uncompiled_file(file, job.site)
+    hint = f"Add ?raw or ?url to the import. If a plugin reads it: {toolchain.run_hint(job.site)}"
+    raise InputError(f"cannot import {file.label}: its type is unknown", hint=hint)
+
+
+def _script(job: Job, module: ModuleId, source: Source, loader: str, file: File | None) -> Loaded:
+    is_own = not is_package_file(module.path)
+    literal = literals.worth_taking_out(source) if file and is_minified(source.data) else None
+    if file and literal:
+        source = literals.take_out(literal, tag(file.key))
+    if is_own and file and file.path:
+        toolchain.refuse_uncompiled_script(source, file, job.site)
+    # A package's computed imports are left to esbuild, unless the package knows where it is.
+    url = job.url_of(module) if is_own or b"import.meta" in source.data else ""
+    marked = module_urls.mark(source, url, is_plain_js=loader == "js") if url else source
+    marked_url, source = url if marked is not source else "", marked
+    if is_own and module.namespace == FILE and not job.import_map:
+        source = lazy_imports.narrow(source)
+    if is_own and loader == "js" and not module.path.endswith(".cjs") and _may_pass_for_common_js(job, source.data):
+        # It goes first, where it cannot be blamed for a bracket that the module leaves open.
+        start = source.data.find(b"\n") + 1 if source.data.startswith(b"#!") else 0
+        source = source.edited([(start, start, b"export{};")])
+    return Loaded(source, loader, file, marked_url, literal)
+
+
+def _may_pass_for_common_js(job: Job, data: bytes) -> bool:
+    """Whether a file that a browser would run as a module has nothing to tell esbuild so."""
+    if search.pattern(_EXPORTS).search(data[-2000:]):
+        return False
+    if search.pattern(_IMPORTS).search(data[:2000]):
+        return True
+    if search.pattern(_UNIVERSAL).search(data):
+        return job.universal_as_global
+    return not search.pattern(_COMMON_JS).search(data)

@@ -1,0 +1,81 @@
+"""Decides how far a link may shorten the code, since a function's or a class's name is part of its meaning."""
+
+import re
+from collections.abc import Iterable
+from enum import Enum
+
+from mcpfold_lint import search
+from mcpfold_lint.source import Source
+
+from ..site.files import File
+from .build import Build
+from .job import FILE
+from .module_text import is_minified, is_package_file
+from .request import LinkRequest
+
+_COMPILED = (".ts", ".tsx", ".mts", ".cts", ".jsx")
+_BARE_IMPORT = (
+    rb"""(?m)^\s*(?:import|\}|export)\b[^"'\n]*["'](?:[@a-z][\w@./-]*|[^"']*\.css|[^"']*\.[jt]sx|[^"']*\.ts)["']"""
+)
+_SPACED_CODE = rb"\) \{\n| = |\bclass [\w$]+ \{"
+_KEPT_CLASS_NAME = rb"[;{}=]class [A-Z][a-z][\w$]{2,}(?:\{| extends )"
+_NAMES_A_FUNCTION = rb"\b(?:class|function)[\s*]+([\w$]+)|([\w$]+)\s*=\s*(?:async\b|function\b|class\b|\(|[\w$]+\s*=>)"
+
+
+class Authorship(Enum):
+    """Who last wrote the modules. The value is the flags that suit them."""
+
+    SOURCE = ("--minify", "--define:process.env={}", "--supported:decorators=false", "--supported:using=false")
+    """Only a bundler can run them, so they get what Vite's production build would do, which shortens names."""
+    MINIFIER = ("--minify-whitespace", "--minify-identifiers")
+    """Their names are gone already, and there is no syntax left to shorten."""
+    PERSON = ("--minify-whitespace",)
+    """A browser runs them as they are, with every name as written."""
+
+
+def expected(request: LinkRequest) -> Authorship:
+    """Judges by the entry points alone. If that proves wrong, it costs a second link and nothing else."""
+    codes: list[File | Source] = [entry.code for entry in request.entries]
+    if any(isinstance(code, File) and code.key.lower().endswith(_COMPILED) for code in codes):
+        return Authorship.SOURCE
+    if any(is_minified(code.data) for code in codes):
+        return Authorship.MINIFIER
+    if not request.import_map and any(search.pattern(_BARE_IMPORT).search(code.data) for code in codes):
+        return Authorship.SOURCE
+    is_built = not any(search.pattern(_SPACED_CODE).search(code.data) for code in codes if isinstance(code, File))
+    is_hashed = any(re.search(rb"[.-][\w-]{8}\.js[\"'`]", code.data) for code in codes)
+    return Authorship.MINIFIER if is_built and is_hashed else Authorship.PERSON
+
+
+def found(build: Build) -> Authorship:
+    job = build.job
+    for name, (module, loaded) in build.modules.items():
+        if module.namespace == FILE and (module.path.lower().endswith(_COMPILED) or loaded.as_sheet):
+            return Authorship.SOURCE
+        for each in build.imports_of(name) if not is_package_file(module.path) else ():
+            if "node_modules/" in each.target and not job.import_map.resolve(each.specifier, job.url_of(module)):
+                return Authorship.SOURCE
+    texts = [loaded.file.data for _, loaded in build.modules.values() if loaded.file and loaded.loader == "js"]
+    scripts = _scripts(build)
+    has_names = any(
+        search.pattern(_KEPT_CLASS_NAME if is_minified(text) else _SPACED_CODE).search(text) for text in scripts
+    )
+    return Authorship.MINIFIER if any(map(is_minified, texts)) and not has_names else Authorship.PERSON
+
+
+def _scripts(build: Build) -> list[bytes]:
+    return [loaded.source.data for _, loaded in build.modules.values() if loaded.loader == "js"]
+
+
+def renamed_a_function(build: Build, outputs: Iterable[str]) -> bool:
+    """Whether a name that two modules share was changed, and code could tell.
+
+    Asking esbuild to restore names adds calls to functions, which breaks one that is turned into text for a worker.
+    So it is asked only then.
+    """
+    scripts = _scripts(build)
+    if not any(search.pattern(rb"\bname\b").search(text) for text in scripts):
+        return False
+    renamed = {name.encode() for output in outputs for name in build.source_map(output).fields["names"]}
+    declared = (match[1] or match[2] for text in scripts for match in search.pattern(_NAMES_A_FUNCTION).finditer(text))
+    return not renamed.isdisjoint(declared)
