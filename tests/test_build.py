@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mcpfold
-from mcpfold.link.run import Run
 from mcpfold_lint.scan.document import Document
 from support import FIXTURES, FONT, blocked, module, page, png, posix_only, script
 
@@ -53,23 +52,21 @@ def test_a_failing_build_writes_nothing_and_points_at_the_source(project):
 
 
 @pytest.mark.parametrize(
-    ("others", "links"),
+    "others",
     [
-        ("", 1),
-        ("// localStorage.getItem('theme')", 2),
-        ("export function unused() { return localStorage.getItem(`theme`) }", 2),
-        ("try { window.old = localStorage.getItem('theme') } catch {}", 2),
+        "",
+        "// localStorage.getItem('theme')",
+        "export function unused() { return localStorage.getItem(`theme`) }",
+        "try { window.old = localStorage.getItem('theme') } catch {}",
     ],
     ids=["alone", "in a comment", "shaken out", "guarded"],
 )
-def test_a_place_takes_a_second_link_only_when_its_text_stands_twice(others, links, project, monkeypatch):
-    asked, ask = [], Run._ask
-    monkeypatch.setattr(Run, "_ask", lambda *given: asked.append(given) or ask(*given))
+def test_a_place_is_right_when_its_text_stands_twice(others, project):
     main = "import './others';\nconst theme: unknown =\n  localStorage\n    .getItem( 'theme' );\nconsole.log(theme);"
     [finding] = project.build(
         {"index.html": module("main.ts"), "main.ts": main, "others.ts": f"console.log(1);\n{others}"}
     ).report.warnings
-    assert (str(finding.place), finding.place.marked, len(asked)) == ("main.ts:3:3", "localStorage", links)
+    assert (str(finding.place), finding.place.marked) == ("main.ts:3:3", "localStorage")
 
 
 def test_a_vite_style_project_builds_from_source(project, packages, witness):

@@ -72,7 +72,7 @@ def scripts_in(content):
 @given(st.lists(st.sampled_from([*HAZARDS, *"\"'`\n\0{}()[]", "${", "//", "/*", "*/", "t`"])).map("".join))
 @example('/\0"</S\x1fN\0/ <!<script]<!--<script /gi0')
 def test_any_text_stays_within_its_script(text):
-    escaped = escape.script(Script(Source("a.js", text.encode())))
+    escaped = escape.script(Script(Source("a.js", text.encode()))).data
     assert scripts_in(escaped) == [escaped, b"end"]
 
 

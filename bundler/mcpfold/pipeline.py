@@ -1,67 +1,124 @@
-"""Builds one app: read, fold, judge."""
+"""Builds one app: discover → link → scan → plan → emit → judge."""
 
-import threading
-from contextlib import ExitStack
-from functools import cache
-from importlib import import_module
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
-from mcpfold_lint import files
+from mcpfold_lint import folded, limits
+from mcpfold_lint.policy.metadata import Metadata
+from mcpfold_lint.remarks import Remark
+from mcpfold_lint.scan.document import Document
+from mcpfold_lint.scan.page import Page, scan_page
 from mcpfold_lint.source import Source
 
-from .bundle import Bundle
+from .bundle import Bundle, EmbeddedFile
+from .discover.cargo import Cargo, carry
+from .discover.included import included
+from .discover.job import Job
+from .discover.markup import discover
+from .discover.modules import Modules, link_modules
 from .discover.slots import read_document
-from .errors import InputError
-from .fold.page import Job, PageFold
+from .discover.survey import Survey
+from .emit.listing import listing
+from .emit.page import emit
+from .emit.plan import make_plan
+from .emit.tags import state_edits
+from .judge import judge_build, syntax
+from .link.defines import read_defines
 from .link.service import Service
 from .options import Options
 from .site import pages
-from .site.files import File, Site
+from .site.entry import Entry, entry_of_file
+from .site.files import Site, Vendoring
 from .site.inputs import Inputs
 
 
-def _site(entry: Path, options: Options, inputs: Inputs, stack: ExitStack) -> tuple[Site, str]:
-    """The site, and the URL of the entry in it."""
-    folder = inputs.target(entry.parent)[1]
-    kind, root = inputs.target(Path(options.root or folder))
-    if kind != "folder" or not folder.is_relative_to(root):
-        raise InputError(f"--root {options.root} is not a folder that holds {files.label(entry)}")
-    vendor = None
-    if origins := options.vendor:
-        from .remote.vendor import Vendor
-
-        lock = Path(options.lock or entry.with_name("mcpfold.lock"))
-        limited_to = () if origins is True else origins
-        vendor = stack.enter_context(Vendor(lock, inputs, limited_to, options.locked, options.update_lock))
-    site = Site(root, inputs, vendor)
-    return site, site.url_of(folder / entry.name)
+@dataclass(frozen=True)
+class FoldedPage:
+    html: Source
+    scanned: Page
+    embedded: Mapping[str, EmbeddedFile] = field(default_factory=dict)
+    remarks: tuple[Remark, ...] = ()
 
 
-def _import_the_scanner() -> None:
-    for name in ("mcpfold.fold.finish", "tree_sitter_javascript", "mcpfold.judge", "jsonschema"):
-        import_module(name)
+@dataclass(frozen=True)
+class Built:
+    bundle: Bundle
+    html: Source
+    """The page, with the way back from its scripts to the user's files."""
+    metadata: Metadata
 
 
-def build_app(given: Path, options: Options, inputs: Inputs, save_lock: bool) -> Bundle:
-    entry = pages.page_path(given, inputs)
-    data, metadata = inputs.read(entry), pages.metadata_of(options, entry, inputs)
-    defines = options.define
-    # Importing the scanner takes as long as linking a small app, so the two overlap.
-    importer = threading.Thread(target=_import_the_scanner, daemon=True)
-    with ExitStack() as stack:
-        service = stack.enter_context(Service())
-        site, url = _site(entry, options, inputs, stack)
-        document = pages.refuse_non_page(read_document(File("", url, data, "text/html", entry), defines))
-        first_stage = PageFold(Job(site, service, defines, cache(importer.start)), document, url, options.include)
+def build(
+    given: Path, options: Options, inputs: Inputs, save_lock: bool = True, esbuild: Service | None = None
+) -> Bundle:
+    return build_entry(entry_of_file(given, options, inputs), options, inputs, save_lock, esbuild).bundle
 
-        from .fold.finish import FoldedPage
-        from .judge import judge_build
 
-        fold = FoldedPage(first_stage)
-        judgement = judge_build(fold.page, Source(files.label(entry), fold.render()), entry, metadata, options, inputs)
-        html, report = judgement.html, judgement.report
-        meta = metadata.published()
-        if site.vendor and report.ok and save_lock:
-            site.vendor.save()
-    embedded = tuple(sorted(fold.assets.listing.values()))
-    return Bundle(html, meta, report, embedded, tuple(sorted(inputs.paths)))
+build_app = build
+
+
+def build_entry(
+    entry: Entry, options: Options, inputs: Inputs, save_lock: bool = True, esbuild: Service | None = None
+) -> Built:
+    """A caller that builds again and again passes an `esbuild` that it keeps."""
+    metadata = pages.metadata_of(options, entry.path, inputs)
+    with nullcontext(esbuild) if esbuild else Service() as service, _vendor(entry, options, inputs) as vendor:
+        site = Site(entry.root, inputs, vendor)
+        job = Job(site, service, read_defines(site, options.define))
+        document = pages.refuse_non_page(read_document(entry.file, job.defines))
+        page = fold(job, document, entry.file.url, options.include)
+        judged = judge_build(page.scanned, page.html, entry.path, metadata, options, inputs, page.remarks)
+        if vendor and judged.report.ok and save_lock:
+            vendor.save()
+    embedded, sources = tuple(sorted(page.embedded.values())), tuple(sorted(inputs.paths))
+    return Built(Bundle(judged.html, metadata.published(), judged.report, embedded, sources), page.html, metadata)
+
+
+def fold(job: Job, document: Document, url: str, include: Iterable[str] = (), depth: int = 0) -> FoldedPage:
+    limits.enforce(depth, limits.DOCUMENT_DEPTH, "the nesting of documents", document.source.span(0, 1))
+    if any(folded.HELPER in element.attributes for element in document.elements):
+        return FoldedPage(document.source, scan_page(document))
+    graph = discover(job, document, url)
+
+    frames = {frame.element: fold(job, frame.document, frame.url, depth=depth + 1) for frame in graph.frames}
+    changed = {tag: page.html.data for tag, page in frames.items() if page.embedded or "srcdoc" not in tag.attributes}
+    job.site.inputs.count(sum(map(len, changed.values())))
+
+    # Each file that a script asks for may be a script that asks for more. A stage runs again only for new code.
+    link = cache(partial(link_modules, job, graph))
+    check_syntax = cache(lambda survey: syntax.start_check(job.esbuild, survey.unlinked_scripts, survey.document))
+    surveys: dict[object, Survey] = {}
+    wanted = list(included(job.site, include))
+    included_keys = frozenset(folded.key_of(each.url) for each in wanted)
+    cargo, modules = Cargo(), Modules()
+    while True:
+        cargo = carry(job, graph, modules, cargo, wanted)
+        modules = link(cargo.importable)
+        draft = state_edits(graph, changed, modules, cargo)
+        survey = Survey(job, graph, modules, included_keys, draft.document, draft.embedded)
+        survey = surveys.setdefault(draft.code, survey)
+        if wanted := survey.missing_before_scan(cargo):
+            continue
+        syntax_errors = check_syntax(survey)
+        if not (wanted := survey.missing_after_scan(cargo)):
+            break
+
+    plan = make_plan(draft, survey.page)
+    scanned = copy(survey.page)
+    vars(scanned).update(embedded=plan.embedded, requested=[*survey.page.requested, *survey.possible_loads])
+    in_frames = {name: file for page in frames.values() for name, file in page.embedded.items()}
+    remarks = (*modules.remarks, *syntax_errors(), *(remark for page in frames.values() for remark in page.remarks))
+    return FoldedPage(emit(job, plan), scanned, in_frames | listing(plan), remarks)
+
+
+def _vendor(entry: Entry, options: Options, inputs: Inputs) -> AbstractContextManager[Vendoring | None]:
+    if not options.vendor:
+        return nullcontext()
+    # Only a build that vendors pays for importing an HTTP client.
+    from .remote.vendor import open_vendor
+
+    return open_vendor(Path(options.lock or entry.folder / "mcpfold.lock"), options, inputs)

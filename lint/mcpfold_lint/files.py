@@ -4,6 +4,8 @@ import os
 import stat
 from pathlib import Path
 
+import webencodings
+
 from . import limits
 from .errors import InputError
 from .source import Source, Span, unify_newlines
@@ -48,18 +50,12 @@ def case_hint(path: Path | str) -> str:
 
 def known_encoding(label: str) -> str | None:
     """The label, if a browser knows it."""
-    if label in ("", "utf-8"):
-        return label or None
-    import webencodings
-
     return label if webencodings.lookup(label) else None
 
 
 def decode(path: str, data: bytes, encoding: str = "utf-8") -> Source:
     """Decode as a browser does: a byte order mark outranks the given encoding."""
     if not data.isascii() or encoding.startswith("iso-2022"):
-        import webencodings
-
         decoded = webencodings.decode(data, encoding)[0].encode()
         # Callers tell an unchanged file by identity.
         data = data if decoded == data else decoded

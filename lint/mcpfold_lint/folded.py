@@ -6,6 +6,10 @@ The bundler writes this format and the linter reads it, so `check` agrees with `
 import json
 import re
 from base64 import b64decode
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Self
 from urllib.parse import unquote
 
 from . import urls
@@ -53,32 +57,26 @@ def _decoded(block: Element) -> Source:
     return block.text
 
 
+@dataclass(frozen=True)
 class Embedded:
-    def __init__(self, base: str = urls.OWN_ORIGIN + "/") -> None:
-        self.base = base
-        self.helpers: set[str] = set()
-        self.keys: set[str] = set()
-        """Of the files that the helper can supply, and the modules that it can import."""
-        self.code: dict[str, tuple[str, Source]] = {}
-        """The role and text of each script and stylesheet among them."""
+    base: str = urls.OWN_ORIGIN + "/"
+    helpers: frozenset[str] = frozenset()
+    keys: frozenset[str] = frozenset()
+    """Of the files that the helper can supply, and the modules that it can import."""
+    code: Mapping[str, tuple[str, Source]] = field(default_factory=dict)
+    """The role and text of each script and stylesheet among them."""
 
     @classmethod
-    def read(cls, document: Document) -> "Embedded":
-        embedded = cls()
-        for element in document.elements:
-            if element.tag == "script" and element.get("type") == FILE_TYPE:
-                embedded.keys.add(element.get("data-file"))
-                if role := element.get("data-role"):
-                    embedded.code[element.get("data-file")] = role, _decoded(element)
-            elif element.tag == "script" and HELPER in element.attributes:
-                try:
-                    settings = json.loads(element.get(HELPER))
-                    embedded.base = url_of(str(settings["base"]))
-                    embedded.helpers = set(map(str, settings["helpers"]))
-                    embedded.keys.update(map(str, settings["modules"]))
-                except (ValueError, KeyError, TypeError):
-                    continue
-        return embedded
+    def read(cls, document: Document) -> Self:
+        scripts = [element for element in document.elements if element.tag == "script"]
+        blocks = {element.get("data-file"): element for element in scripts if element.get("type") == FILE_TYPE}
+        code = {key: (role, _decoded(block)) for key, block in blocks.items() if (role := block.get("data-role"))}
+        for helper in (element for element in scripts if HELPER in element.attributes):
+            with suppress(ValueError, KeyError, TypeError):
+                settings = json.loads(helper.get(HELPER))
+                keys = frozenset([*blocks, *map(str, settings["modules"])])
+                return cls(url_of(str(settings["base"])), frozenset(map(str, settings["helpers"])), keys, code)
+        return cls(keys=frozenset(blocks), code=code)
 
     def answer(self, load: Load) -> Load | None:
         """The load as the browser will see it once the helper has stepped in; None if it sees nothing."""

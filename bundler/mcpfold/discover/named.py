@@ -21,7 +21,7 @@ from mcpfold_lint.scan.js.tree import Node, Script
 from mcpfold_lint.scan.js.values import Is
 from mcpfold_lint.scan.page import Page
 
-from ..link.plugin import is_minified, is_package_file
+from ..link.module_text import is_minified, is_package_file
 from ..site.files import File, Site
 from .wanted import Wanted, is_media, is_private, matches
 

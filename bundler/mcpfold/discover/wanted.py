@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from mcpfold_lint import urls
 from mcpfold_lint.folded import key_of, url_of
@@ -31,6 +32,14 @@ class Wanted:
     """The computed name that matched it."""
     is_included: bool = False
     """Named by `--include`."""
+    is_url_import: bool = False
+    """A module imports its URL."""
+
+    @cached_property
+    def identity(self) -> tuple[object, ...]:
+        """Two requests that agree in this need the file in the same form."""
+        traits = self.traits & {Trait.MODULE, Trait.IN_WORKER}
+        return key_of(self.url), self.kind, traits, self.is_url_import
 
 
 def is_media(key: str) -> bool:

@@ -6,7 +6,6 @@ from base64 import b64encode
 
 from mcpfold_lint import search
 
-_UNSAFE_IN_URL = r'[\x00-\x1f\x7f%#"\\&]| $'
 _UNSAFE_IN_SCRIPT = rb"(?i)</script|<!--|[\x00\r]"
 
 
@@ -19,15 +18,6 @@ def _as_text(data: bytes) -> str | None:
         return data.decode()
     except UnicodeDecodeError:
         return None
-
-
-def data_url(media_type: str, data: bytes, spaces: bool = True) -> str:
-    """Safe between double quotes in HTML and CSS. `srcset` allows no spaces."""
-    choices = [base64_url(media_type, data)]
-    if text := _as_text(data):
-        unsafe = _UNSAFE_IN_URL + ("" if spaces else "| |,$")
-        choices.append(f"data:{media_type}," + re.sub(unsafe, lambda char: f"%{ord(char[0]):02X}", text))
-    return min(choices, key=lambda url: len(url.encode()))
 
 
 def json_in_script(value: object) -> bytes:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from mcpfold_lint import search
 from mcpfold_lint.scan.js.tree import Node, Script
+from mcpfold_lint.source import Source
 
 Edit = tuple[int, int, bytes]
 _TERMINATOR = rb"<(?:/(?i:script)|!--)"
@@ -90,7 +91,7 @@ def _edits(script: Script, offsets: list[int]) -> list[Edit]:
     return edits
 
 
-def script(code: Script) -> bytes:
+def script(code: Script) -> Source:
     data = code.data
     found = [(match.start(), match[0]) for match in search.pattern(_TERMINATOR).finditer(data)]
     # `<!--` does harm only when `<script` follows it.
@@ -98,7 +99,4 @@ def script(code: Script) -> bytes:
     last_opening = max((match.start() for match in openings), default=-1)
     offsets = [at for at, text in found if text != b"<!--" or at < last_opening]
     offsets = sorted([*offsets, *(nul.start() for nul in re.finditer(b"\0", data))]) if b"\0" in data else offsets
-    if not offsets:
-        return data
-    edits = code.read(lambda: _edits(code, offsets))
-    return code.source.edited(edits).data
+    return code.source.edited(code.read(lambda: _edits(code, offsets)))

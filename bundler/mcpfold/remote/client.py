@@ -11,6 +11,7 @@ from mcpfold_lint import limits, urls
 from mcpfold_lint.source import shorten
 
 from ..errors import RemoteError
+from ..http_client import http_client
 from .addresses import Addresses
 
 PARALLEL = 8
@@ -57,7 +58,7 @@ class Client:
 
     def __init__(self, addresses: Addresses, transport: httpx2.BaseTransport | None = None) -> None:
         self.addresses = addresses
-        self._http = httpx2.Client(headers={"user-agent": _BROWSER}, timeout=SECONDS_PER_READ, transport=transport)
+        self._http = http_client(headers={"user-agent": _BROWSER}, timeout=SECONDS_PER_READ, transport=transport)
         self._is_closed = False
 
     def close(self) -> None:

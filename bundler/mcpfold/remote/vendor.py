@@ -2,19 +2,22 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Self
 
 from mcpfold_lint import files, urls
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import media_type
-from mcpfold_lint.policy.csp import parse_expression
+from mcpfold_lint.policy.csp import Expression, parse_expression
 from mcpfold_lint.source import Span, redact, shorten
 
 from .. import cache
 from ..errors import InputError, RemoteError
+from ..options import Options
 from ..site.files import File
 from ..site.inputs import Inputs, digest
 from . import client, lock
@@ -23,29 +26,36 @@ from .addresses import Addresses
 _LOOKS_LIKE_A_PAGE = re.compile(rb"(?i)\s*<(!doctype html|html|head|body)[\s>]")
 
 
+@contextmanager
+def open_vendor(lock_path: Path, options: Options, inputs: Inputs) -> Iterator["Vendor"]:
+    written = () if isinstance(options.vendor, bool) else options.vendor
+    origins = [parse_expression(origin) for origin in written]
+    if None in origins:
+        raise InputError(f"cannot vendor {written[origins.index(None)]}: it is not an origin")
+    if options.locked and options.update_lock:
+        raise InputError("--locked and --update-lock contradict each other")
+    known = {} if options.update_lock else lock.read(lock_path)
+    with closing(Vendor(lock_path, inputs, list(filter(None, origins)), options.locked, known)) as vendor:
+        yield vendor
+
+
+@dataclass(eq=False)
 class Vendor:
-    def __init__(self, lock_path: Path, inputs: Inputs, origins: Sequence[str], locked: bool, update: bool) -> None:
-        self.lock_path = lock_path
-        self.inputs = inputs
-        self.origins = [parse_expression(origin) for origin in origins]
-        if None in self.origins:
-            raise InputError(f"cannot vendor {origins[self.origins.index(None)]}: it is not an origin")
-        if locked and update:
-            raise InputError("--locked and --update-lock contradict each other")
-        self.locked = locked
-        self.known = {} if update else lock.read(lock_path)
-        self.fetched: dict[str, lock.Entry] = {}
-        self._files: dict[str, Future[File]] = {}
-        self._guard = threading.Lock()
-        self._addresses = Addresses()
-        self._client: client.Client | None = None
-        self._fetchers = ThreadPoolExecutor(client.PARALLEL)
-        self._askers = ThreadPoolExecutor(client.PARALLEL)
+    lock_path: Path
+    inputs: Inputs
+    origins: Sequence[Expression]
+    """What is vendored. With none, every web address is."""
+    locked: bool
+    known: Mapping[str, lock.Entry]
+    fetched: dict[str, lock.Entry] = field(default_factory=dict)
+    _files: dict[str, Future[File]] = field(default_factory=dict)
+    _guard: threading.Lock = field(default_factory=threading.Lock)
+    _addresses: Addresses = field(default_factory=Addresses)
+    _client: client.Client | None = None
+    _fetchers: ThreadPoolExecutor = field(default_factory=partial(ThreadPoolExecutor, client.PARALLEL))
+    _askers: ThreadPoolExecutor = field(default_factory=partial(ThreadPoolExecutor, client.PARALLEL))
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for pool in (self._fetchers, self._askers):
             pool.shutdown(wait=False, cancel_futures=True)
         if self._client:
@@ -53,7 +63,7 @@ class Vendor:
 
     def covers(self, url: str) -> bool:
         target = urls.target(url) if urls.is_web(url) else None
-        return target is not None and (not self.origins or any(o and o.matches(target) for o in self.origins))
+        return target is not None and (not self.origins or any(o.matches(target) for o in self.origins))
 
     def is_private(self, url: str) -> bool:
         """A locked URL was guarded when it was first fetched, and looking its name up would need the network."""
@@ -108,7 +118,7 @@ class Vendor:
         )
         # esbuild asks again by the address that the redirects led to.
         done: Future[File] = Future()
-        done.set_result(file._replace(key=resolved))
+        done.set_result(replace(file, key=resolved))
         with self._guard:
             self._files.setdefault(resolved, done)
         return file

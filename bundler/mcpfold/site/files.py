@@ -1,34 +1,34 @@
 """The app as a web server would serve it: URLs in, files out, and nothing from outside the root."""
 
-from __future__ import annotations
-
 import os
 import re
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Protocol
 from urllib.parse import unquote_to_bytes
+
+import webencodings
+from tinycss2.bytes import decode_stylesheet_bytes
 
 from mcpfold_lint import files, urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.folded import key_of, url_of
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import media_type
-from mcpfold_lint.scan.document import Element
 from mcpfold_lint.source import Source, Span, unify_newlines
 
 from .inputs import Inputs, digest
 
-if TYPE_CHECKING:
-    from ..remote.vendor import Vendor
-
+_UNSAFE_IN_URL = r'[\x00-\x1f\x7f%#"\\&]| $'
 _MOST_WALKED = 5_000
 _DEEPEST_WALKED = 100
 _PACKAGE_FOLDER = re.compile(r".*[/\\]node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+(?=[/\\])")
 
 
-class File(NamedTuple):
+@dataclass(frozen=True)
+class File:
     key: str
     """Its name within the page: its path from the root, or its URL if it is remote."""
     url: str
@@ -42,27 +42,52 @@ class File(NamedTuple):
     def label(self) -> str:
         return files.label(self.path) if self.path else self.key
 
+    @property
+    def base64_url(self) -> str:
+        return f"data:{self.media_type};base64,{b64encode(self.data).decode()}"
+
+    def data_url(self, spaces: bool = True) -> str:
+        """The shorter of text and base64, safe between double quotes in HTML and CSS. `srcset` allows no spaces."""
+        try:
+            text = self.data.decode()
+        except UnicodeDecodeError:
+            return self.base64_url
+        escaped = re.sub(_UNSAFE_IN_URL + ("" if spaces else "| |,$"), lambda char: f"%{ord(char[0]):02X}", text)
+        return min(self.base64_url, f"data:{self.media_type},{escaped}", key=lambda url: len(url.encode()))
+
     def text(self, encoding: str | None = None, is_css: bool = False) -> Source:
         if not is_css or self.data.isascii():
             return files.decode(self.label, self.data, encoding or self.encoding)
-        from tinycss2.bytes import decode_stylesheet_bytes
-        from webencodings import lookup
-
-        css = decode_stylesheet_bytes(self.data, None, lookup(encoding or self.encoding))[0]
+        css = decode_stylesheet_bytes(self.data, None, webencodings.lookup(encoding or self.encoding))[0]
         return Source(self.label, unify_newlines(css.encode()))
 
 
+class Vendoring(Protocol):
+    """Supplies the remote files that are to be folded in."""
+
+    def covers(self, url: str) -> bool: ...
+    def is_private(self, url: str) -> bool: ...
+    def guard(self, referrer: str, url: str) -> None: ...
+    def prefetch(self, wanted: Iterable[str]) -> object: ...
+    def open(self, url: str, at: Span | None, kind: Kind) -> File: ...
+    def in_parallel(self, task: Callable[[], None]) -> None: ...
+    def save(self) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
 class Site:
-    def __init__(self, root: Path, inputs: Inputs, vendor: Vendor | None = None) -> None:
-        self.root = root
-        self.inputs = inputs
-        self.vendor = vendor
-        self._root_prefix = os.path.join(root, "")
-        self._packages: dict[str, Path] = {}
-        self._adopted: dict[str, File] = {}
+    root: Path
+    inputs: Inputs
+    vendor: Vendoring | None = None
+    _packages: dict[str, Path] = field(default_factory=dict)
+    """Where each package from above the root is mounted."""
+    _adopted: dict[str, File] = field(default_factory=dict)
+
+    def is_local(self, url: str) -> bool:
+        return url.startswith(urls.OWN_ORIGIN + "/")
 
     def serves(self, url: str) -> bool:
-        return url.startswith(urls.OWN_ORIGIN + "/") or bool(self.vendor and self.vendor.covers(url))
+        return self.is_local(url) or bool(self.vendor and self.vendor.covers(url))
 
     def serves_to(self, referrer: str, url: str) -> bool:
         """As `serves`, but a remote file gets nothing local, nor a public one anything private."""
@@ -85,8 +110,8 @@ class Site:
         return File(key, url_of(key), data, header.partition(";")[0] or "text/plain")
 
     def _key_of(self, path: Path) -> str | None:
-        if str(path).startswith(self._root_prefix):
-            return "/" + str(path).removeprefix(self._root_prefix).replace(os.sep, "/")
+        if str(path).startswith(root := os.path.join(self.root, "")):
+            return "/" + str(path).removeprefix(root).replace(os.sep, "/")
         package = _PACKAGE_FOLDER.match(str(path))
         if package is None:
             return None
@@ -152,38 +177,6 @@ class Site:
         if written.startswith("/"):
             hint = f"A URL that starts with / is looked up in {files.label(self.root)}; --root changes that."
         raise InputError(f"{files.label(path)} does not exist", at, files.case_hint(path) or hint)
-
-    def open_tag(self, url: str, element: Element, attribute: str, kind: Kind) -> File:
-        """The file that an element names. A browser would refuse one that fails its `integrity`."""
-        at = element.value(attribute).span()
-        file = (
-            self.decode_data_url(url, at)
-            if url.startswith("data:")
-            else self.open(url, at, kind, element.get(attribute))
-        )
-        hashes = re.findall(r"\b(sha(?:256|384|512))-([\w+/-]+)", element.get("integrity"))
-        if hashes:
-            import hashlib
-
-            strongest = max(name for name, _ in hashes)
-            actual = b64encode(hashlib.new(strongest, file.data).digest()).decode()
-            wanted = {value.replace("-", "+").replace("_", "/") for name, value in hashes if name == strongest}
-            if actual.rstrip("=") not in wanted:
-                hint = f"If the change is expected, write {strongest}-{actual}"
-                raise InputError(f"{file.label} does not match its integrity", element.value("integrity").span(), hint)
-        return file
-
-    def matching(self, glob: str) -> list[str]:
-        """The keys that a glob names. A folder names all that is in it; a hidden file has to be named in full."""
-        fixed = re.split(r"[*?\[]", glob)[0]
-        if fixed == glob and self.inputs.target(self.root / glob)[0] != "folder":
-            return ["/" + glob]
-        glob = glob.rstrip("/") + "/**" if fixed == glob else glob
-        wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-        pieces = re.findall(r"\*\*/?|\[[^\]\\]+\]|.", "/" + glob)
-        regex = "".join(wildcards.get(p) or (p.replace("[!", "[^") if len(p) > 2 else re.escape(p)) for p in pieces)
-        folder = "/" + re.split(r"[*?\[]", glob)[0].rpartition("/")[0]
-        return sorted({key for key in self.walk(folder.rstrip("/") + "/") if re.fullmatch(regex, key)})
 
     def walk(self, folder_key: str, depth: int = _DEEPEST_WALKED) -> Iterator[str]:
         """The keys of the files under a folder, without hidden ones, packages, or what links lead to."""

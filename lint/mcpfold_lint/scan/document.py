@@ -1,10 +1,11 @@
 """A parsed HTML document, and the way back from its elements to the text."""
 
+import html
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -53,23 +54,28 @@ def _walk(root: LexborNode) -> Iterator[tuple[LexborNode, LexborNode | None]]:
                 pending += [(iter(fragment.css("*")), node) for fragment in node.template_fragments()[:1]]
 
 
-class Written(NamedTuple):
+@dataclass(frozen=True)
+class Written:
     """Where an element's start tag, and the parts of it, stand in the text."""
 
     name: Span
-    values: dict[str, Span]
+    values: Mapping[str, Span]
     start_tag: Span
 
 
+@dataclass(frozen=True, eq=False)
 class Element:
-    def __init__(self, document: "Document", node: LexborNode, index: int, template: "Element | None") -> None:
-        self.document = document
-        self.node = node
-        self.index = index
-        """How many elements of the same tag come before it."""
-        self.template = template
-        self.tag = (node.tag or "").lower()
-        self.attributes = {name: value or "" for name, value in node.attributes.items()}
+    """Read-only. The bundler states an edit by making a copy with another tag, other attributes or another text."""
+
+    document: "Document"
+    node: LexborNode
+    index: int
+    """How many elements of the same tag come before it."""
+    template: "Element | None"
+    tag: str
+    attributes: Mapping[str, str]
+    stated_text: Source | None = None
+    """What the bundler puts in a `<script>` or `<style>`."""
 
     def get(self, name: str) -> str:
         return self.attributes.get(name, "")
@@ -116,8 +122,6 @@ class Element:
                 return self.written.name
             if written.data == data:
                 return Span(written.source, written.start + start, written.start + end)
-            import html
-
             for spelling in (data[start:end], html.escape(data[start:end].decode(errors="ignore")).encode()):
                 if (at := written.data.find(spelling)) >= 0:
                     return Span(written.source, written.start + at, written.start + at + len(spelling))
@@ -126,10 +130,10 @@ class Element:
         data = self.get(name).encode()
         return Source(self.document.source.path, data, trace)
 
-    @cached_property
+    @property
     def text(self) -> Source:
-        """The content of a `<script>` or `<style>`. The bundler assigns what it inlines."""
-        return self.written_text
+        """The content of a `<script>` or `<style>`."""
+        return self.stated_text or self.written_text
 
     @cached_property
     def written_text(self) -> Source:
@@ -142,21 +146,29 @@ class Element:
         return Source(source.path, (self.node.text(deep=False) or "").encode(), trace)
 
 
+@dataclass(frozen=True, eq=False)
 class Document:
-    def __init__(self, source: Source) -> None:
-        _refuse_deep_nesting(source)
-        self.source = source
-        self.tree = _parse(source.data)
-        self.elements: list[Element] = []
+    source: Source
+
+    @cached_property
+    def tree(self) -> LexborHTMLParser:
+        _refuse_deep_nesting(self.source)
+        return _parse(self.source.data)
+
+    @cached_property
+    def elements(self) -> Sequence[Element]:
+        elements: list[Element] = []
         templates: dict[int, Element] = {}
-        assert self.tree.root is not None
         seen: Counter[str | None] = Counter()
+        assert self.tree.root is not None
         for node, template in _walk(self.tree.root):
-            element = Element(self, node, seen[node.tag], templates[template.mem_id] if template else None)
-            seen[node.tag] += 1
-            self.elements.append(element)
-            if element.tag == "template":
-                templates[node.mem_id] = element
+            tag, holder = node.tag, templates[template.mem_id] if template else None
+            attributes = {name: value or "" for name, value in node.attributes.items()}
+            elements.append(Element(self, node, seen[tag], holder, (tag or "").lower(), attributes))
+            seen[tag] += 1
+            if tag == "template":
+                templates[node.mem_id] = elements[-1]
+        return elements
 
     @classmethod
     def decode(cls, path: str, data: bytes) -> "Document":
@@ -167,19 +179,21 @@ class Document:
         source = document.source if encoding in ("utf-8", "utf8") else files.decode(path, data, encoding)
         return document if source.data == document.source.data else cls(source)
 
-    @property
+    @cached_property
     def declared_encoding(self) -> str | None:
         """A page that can be read far enough to find the label UTF-16 is not in it, so that label means UTF-8."""
         labels = (element.charset for element in self.elements if element.tag == "meta")
         label = next(filter(None, map(files.known_encoding, labels)), None)
         return "utf-8" if label and label.startswith("utf-16") else label
 
-    def add(self, tag: str, attributes: dict[str, str]) -> Element:
-        """An element that the bundler will write. It has no place in the text, so it is reported at the start."""
-        element = Element(self, self.tree.create_node(tag), -1, None)
-        element.attributes = attributes
-        self.elements.append(element)
-        return element
+    def new_element(self, tag: str, attributes: Mapping[str, str], text: Source) -> Element:
+        """One that the bundler will write. It has no place in the text, so it is reported at the start."""
+        return Element(self, self.tree.create_node(tag), -1, None, tag, attributes, text)
+
+    def edited(self, edits: Mapping[Element, Sequence[Element]], added: Sequence[Element] = ()) -> "Document":
+        """The document as it will be once each of these elements has given way to the ones stated for it."""
+        elements = [new for element in self.elements for new in edits.get(element, (element,))]
+        return _Edited(self.source, self, (*elements, *added))
 
     def bases(self) -> list[Element]:
         """The `<base href>` elements, of which the first counts."""
@@ -212,3 +226,17 @@ class Document:
     def offset_of(self, element: Element) -> int:
         offsets = self._offsets.get(element.node.tag, [])
         return offsets[element.index] if 0 <= element.index < len(offsets) else 0
+
+
+@dataclass(frozen=True, eq=False)
+class _Edited(Document):
+    original: Document
+    stated: Sequence[Element]
+
+    @cached_property
+    def tree(self) -> LexborHTMLParser:
+        return self.original.tree
+
+    @cached_property
+    def elements(self) -> Sequence[Element]:
+        return self.stated

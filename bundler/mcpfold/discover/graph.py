@@ -1,0 +1,84 @@
+"""What a page's markup names: the result of `discover`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from mcpfold_lint.scan.document import Document, Element
+from mcpfold_lint.scan.import_map import ImportMap
+from mcpfold_lint.source import Source
+
+from ..site.files import File
+from .assets import Asset
+from .sprites import Sprite
+from .styles import Setting
+from .stylesheet import Stylesheet
+
+
+@dataclass(frozen=True)
+class ClassicTag:
+    """A script that is not a module."""
+
+    element: Element
+    file: File | None
+    code: Source
+    is_deferred: bool = False
+    """Whether it runs after parsing."""
+
+
+@dataclass(frozen=True)
+class ModuleTag:
+    element: Element
+    file: File | None
+    entry: File | Source | None
+    """What to link. None for an inline module that can stay as it is."""
+
+
+@dataclass(frozen=True)
+class SheetTag:
+    """A `<style>`, or a `<link>` that becomes one."""
+
+    element: Element
+    file: File | None
+    sheet: Stylesheet
+    is_off: bool = False
+    """Disabled or alternate, so that it applies only once a script switches it on."""
+
+
+@dataclass(frozen=True)
+class FrameTag:
+    """An `<iframe>` whose page is local, or is its `srcdoc`."""
+
+    element: Element
+    document: Document
+    url: str
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    document: Document
+    url: str
+    base: str
+    import_map: ImportMap
+    styles: Setting
+    """For folding the stylesheets that scripts bring in."""
+    classics: tuple[ClassicTag, ...]
+    modules: tuple[ModuleTag, ...]
+    sheets: tuple[SheetTag, ...]
+    frames: tuple[FrameTag, ...]
+    sprites: tuple[Sprite, ...]
+    attributes: Mapping[Element, Mapping[str, str]]
+    """All the attributes of each element that has one changed or removed."""
+    dropped: tuple[Element, ...]
+    assets: tuple[Asset, ...]
+
+    @cached_property
+    def script_keys(self) -> frozenset[str]:
+        """Of the files that script tags load."""
+        tags: tuple[ClassicTag | ModuleTag, ...] = (*self.classics, *self.modules)
+        return frozenset(tag.file.key for tag in tags if tag.file)
+
+    @cached_property
+    def applied_sheets(self) -> Mapping[str, Element]:
+        """The tag of each stylesheet that is in the page from the start, by key."""
+        return {tag.file.key: tag.element for tag in self.sheets[::-1] if tag.file and not tag.element.template}

@@ -1,0 +1,109 @@
+"""States what becomes of each tag, keeping when each script runs and which stylesheets apply."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from mcpfold_lint import folded, urls
+from mcpfold_lint.loads import Kind
+from mcpfold_lint.scan.document import Document, Element
+from mcpfold_lint.source import Source
+
+from ..discover.cargo import Cargo
+from ..discover.graph import ClassicTag, Graph, ModuleTag, SheetTag
+from ..discover.modules import Modules, Program
+from ..discover.stylesheet import Stylesheet
+from ..link.request import LAZY_SHEET
+from . import markup
+from .draft import Draft, Tag
+
+SHEET_URL = "data-mcpfold-href"
+SWITCHED_OFF = "data-mcpfold-off"
+_ABOUT_FETCHING = ("href", "integrity", "crossorigin", "referrerpolicy")
+_OF_A_SCRIPT_FILE = (*_ABOUT_FETCHING, "src", "xlink:href", "charset", "defer", "async")
+_OF_A_LINK = (*_ABOUT_FETCHING, "rel", "as", "type", "disabled", "title")
+_FIRE_LOAD = b'.dispatchEvent(new Event("load"))'
+_FIRE_LOAD_OF_PREVIOUS = b"{const s=document.currentScript,p=s.previousSibling;s.remove();p%b}" % _FIRE_LOAD
+# An inline module waits for the end of parsing, in order with other modules, just as `defer` does.
+_RUN_DEFERRED = (
+    b'{const o=document.querySelector(\'script[type="%b"]\'),n=document.createElement("script");'
+    b'if(o){for(const a of o.attributes)a.name=="type"||n.setAttributeNode(a.cloneNode());'
+    b"n.text=o.text;o.replaceWith(n);n%b}}" % (folded.DEFERRED_TYPE.encode(), _FIRE_LOAD)
+)
+
+
+def state_edits(graph: Graph, frames: Mapping[Element, bytes], modules: Modules, cargo: Cargo) -> Draft:
+    """`frames` has the folded page of each frame that gets one."""
+    edited = {element: replace(element, attributes=attributes) for element, attributes in graph.attributes.items()}
+    tags: dict[Element, Tag | None] = {original: Tag(element) for original, element in edited.items()}
+    for classic in graph.classics:
+        if classic.code is not classic.element.text or classic.is_deferred:
+            tags[classic.element] = _classic(edited.get(classic.element, classic.element), classic, graph.base)
+    for number, module in enumerate(tag for tag in graph.modules if tag.entry):
+        element = edited.get(module.element, module.element)
+        tags[module.element] = _module(element, module, modules.by_tag[module.element], number)
+    # A script that asks for a stylesheet has to find those that the page already has.
+    is_asked = any(item.kind is Kind.STYLE for item in cargo.items.values())
+    keys = {element: key for key, element in graph.applied_sheets.items() if is_asked}
+    for sheet in graph.sheets:
+        tags[sheet.element] = _sheet(edited.get(sheet.element, sheet.element), sheet, keys.get(sheet.element))
+    for original, html in frames.items():
+        frame = edited.get(original, original)
+        kept = frame.attributes if "srcdoc" in frame.attributes else _without(frame, ("src",))
+        tags[original] = Tag(replace(frame, attributes={**kept, "srcdoc": html.decode()}))
+    for sprite in (sprite for sprite in graph.sprites if sprite.first_use.template):
+        tags[sprite.first_use] = Tag(edited[sprite.first_use], after=sprite.markup)
+    tags |= dict.fromkeys(graph.dropped)
+    head_start = (_registry(graph.document, modules.registry),) if modules.registry else ()
+    return Draft(graph, modules, cargo, tags, head_start, tuple(_imported_sheets(graph.document, modules)))
+
+
+def _without(element: Element, names: tuple[str, ...]) -> dict[str, str]:
+    return {name: value for name, value in element.attributes.items() if name not in names}
+
+
+def _classic(element: Element, tag: ClassicTag, base: str) -> Tag:
+    attributes, after = _without(element, _OF_A_SCRIPT_FILE if tag.file else ()), b""
+    if tag.file and b"currentScript" in tag.code.data and re.search(rb"\bsrc\b", tag.code.data):
+        attributes[folded.SCRIPT_URL] = (tag.file.path and urls.join(element.get("src"), base)) or tag.file.url
+    if tag.is_deferred:
+        attributes["type"] = folded.DEFERRED_TYPE
+        after = markup.element("script", {"type": "module"}, _RUN_DEFERRED)
+    elif tag.file and "onload" in attributes:
+        after = markup.element("script", {}, _FIRE_LOAD_OF_PREVIOUS)
+    return Tag(replace(element, attributes=attributes, stated_text=tag.code), after=after)
+
+
+def _module(element: Element, tag: ModuleTag, program: Program, number: int) -> Tag:
+    attributes, after = _without(element, _OF_A_SCRIPT_FILE if tag.file else ()) | {"type": "module"}, b""
+    if tag.file and "onload" in attributes:
+        attributes["data-mcpfold-module"] = str(number)
+        loaded = b"document.querySelector('[data-mcpfold-module=\"%d\"]')?%b" % (number, _FIRE_LOAD)
+        after = markup.element("script", {"type": "module"}, loaded)
+    followers = tuple(_new_module(element.document, code) for code in program.followers)
+    return Tag(replace(element, attributes=attributes, stated_text=program.code), followers=followers, after=after)
+
+
+def _new_module(document: Document, code: Source) -> Element:
+    return document.new_element("script", {"type": "module"}, code)
+
+
+def _registry(document: Document, program: Program) -> Tag:
+    first, *followers = (_new_module(document, code) for code in (program.code, *program.followers))
+    return Tag(first, followers=tuple(followers))
+
+
+def _sheet(element: Element, tag: SheetTag, key: str | None) -> Tag:
+    attributes = _without(element, _OF_A_LINK if tag.file else ())
+    if tag.is_off:
+        attributes |= {SWITCHED_OFF: element.get("media"), "media": "not all"}
+    if key:
+        attributes[SHEET_URL] = key
+    return Tag(replace(element, tag="style", attributes=attributes, stated_text=tag.sheet.whole), tag.sheet)
+
+
+def _imported_sheets(document: Document, modules: Modules) -> Iterator[Tag]:
+    """The CSS that modules import goes at the end of the head, where Vite links it."""
+    sheets: list[tuple[dict[str, str], Stylesheet]] = [({}, modules.sheet)] if modules.sheet else []
+    sheets += [({"media": "not all", LAZY_SHEET: name}, sheet) for name, sheet in modules.lazy_sheets.items()]
+    return (Tag(document.new_element("style", attributes, sheet.whole), sheet) for attributes, sheet in sheets)

@@ -1,1 +1,0 @@
-"""Turns a page and the files that it uses into one document."""
