@@ -6,8 +6,8 @@ import re
 from mcpfold_lint.policy.metadata import Csp
 from mcpfold_lint.publication import Resource
 
+from . import definitions
 from .project import Project
-from .tracing import definition_of_resource
 
 
 def _keywords(csp: Csp) -> str:
@@ -33,10 +33,10 @@ def _argument(csp: Csp, code: bytes, resource: Resource) -> str:
 def fix_for(csp: Csp, resource: Resource, project: Project) -> str:
     """`csp` is the whole declaration that is wanted."""
     uri = resource.content.value["uri"]
-    if definition := definition_of_resource(uri, project):
+    if definition := definitions.of_resource(uri, project):
         place = definition.place()
         return f"in {place.path}:{place.line}, give the resource\n{_argument(csp, definition.source.data, resource)}"
-    code = b"".join(file.data for file in project.python_files if b"ui://" in file.data)
+    code = b"".join(file.data for file in project.python_files(b"ui://"))
     if code or _is_fastmcp(resource):
         return f"give the resource {uri}\n{_argument(csp, code, resource)}"
     return f"in the _meta of {uri}, declare\n{json.dumps({'ui': {'csp': csp}})}"

@@ -1,9 +1,9 @@
-"""Leads a place in what a server sent back to the file that a person can edit, but only when that is certain."""
+"""Leads a place in a server's page back to the file that a person can edit, but only when that is certain."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from mcpfold_lint.source import Source, Span
 
@@ -16,6 +16,7 @@ _LONG_AGREEMENT = 48
 _LEAST_TEXT = 32
 _LEAST_SHARE = 0.6
 _PIECES_SAMPLED = 200
+_WORD = re.compile(rb"\w{4,}")
 # The places that a program fills in: those of f-strings, str.format, Jinja, %, string.Template and str.replace.
 _HOLE = re.compile(rb"\$?\{+[^{}\n]*\}+|%(?:\(\w+\))?[sdr]|\$\w+|__\w+__|[{}]")
 _HOLE_AHEAD = re.compile(rb"[{}$%]|_*\w+__")
@@ -74,82 +75,47 @@ def _share_in_page(text: Source, page: bytes) -> float:
     return held / sum(map(len, pieces)) if held >= _LEAST_TEXT else 0
 
 
-def traced_page(page: Source, project: Project) -> Source:
-    """The same page, whose places lead to the string, template or file that it was made from."""
-
-    @cache
-    def share(text: Source) -> float:
-        return _share_in_page(text, page.data)
-
-    @cache
-    def makers() -> list[Source]:
-        """The texts that went into the page."""
-        words = set(re.findall(rb"\w{4,}", page.data))
-        return [
-            text
-            for file in project.files
-            for text in project.texts_in(file)
-            if _is_mostly_among(text, words) and share(text) >= _LEAST_SHARE
-        ]
-
-    @cache
-    def copies() -> list[Source]:
-        return [text for text in makers() if text.data.strip() == page.data.strip()]
-
-    def trace(start: int, end: int) -> Span:
-        if len(copies()) == 1:
-            shift = _indent(copies()[0].data) - _indent(page.data)
-            return copies()[0].span(max(0, start + shift), end + shift)
-        found = [each for text in makers() for each in _agreements(text, page.data, start) if each.is_explained]
-        ranks = [(each.length, share(each.text)) for each in found]
-        if not found or ranks.count(max(ranks)) > 1:
-            return page.span(start, end)
-        best = found[ranks.index(max(ranks))]
-        return best.text.span(best.offset, best.offset + max(1, min(end - start, best.after)))
-
-    return Source(page.path, page.data, trace)
+def _is_mostly_among(text: Source, words: set[bytes]) -> bool:
+    """A quick test that rules out nearly every text of a project."""
+    own = set(_WORD.findall(text.data[:_REACH]))
+    return 3 * len(own & words) >= len(own) > 0
 
 
 def _indent(data: bytes) -> int:
     return len(data) - len(data.lstrip())
 
 
-def _is_mostly_among(text: Source, words: set[bytes]) -> bool:
-    """A quick test that rules out nearly every text of a project."""
-    own = set(re.findall(rb"\w{4,}", text.data[:_REACH])) if len(text.data) >= _LEAST_TEXT else set()
-    return 3 * len(own & words) >= len(own) > 0
+@dataclass(frozen=True)
+class _Tracer:
+    page: Source
+    project: Project
+
+    @cached_property
+    def _copy(self) -> Source | None:
+        """The one text that is the whole page."""
+        whole = self.page.data.strip()
+        copies = [text for text in self.project.texts if text.data.strip() == whole]
+        return copies[0] if len(copies) == 1 else None
+
+    @cached_property
+    def _parts(self) -> dict[Source, float]:
+        """The texts that went into the page, each with the share of it that the page holds."""
+        words = set(_WORD.findall(self.page.data))
+        likely = (text for text in self.project.texts if _is_mostly_among(text, words))
+        return {text: share for text in likely if (share := _share_in_page(text, self.page.data)) >= _LEAST_SHARE}
+
+    def trace(self, start: int, end: int) -> Span:
+        if self._copy:
+            shift = _indent(self._copy.data) - _indent(self.page.data)
+            return self._copy.span(max(0, start + shift), end + shift)
+        found = [each for text in self._parts for each in _agreements(text, self.page.data, start) if each.is_explained]
+        ranks = [(each.length, self._parts[each.text]) for each in found]
+        if not found or ranks.count(max(ranks)) > 1:
+            return self.page.span(start, end)
+        best = found[ranks.index(max(ranks))]
+        return best.text.span(best.offset, best.offset + max(1, min(end - start, best.after)))
 
 
-def _only(project: Project, pattern: bytes) -> Span | None:
-    """The first group of the one match in the project's Python files."""
-    found = [file.span(*match.span(1)) for file in project.python_files for match in re.finditer(pattern, file.data)]
-    return found[0] if len(found) == 1 else None
-
-
-def _string(value: str) -> bytes:
-    return rb"""(["']%s["'])""" % re.escape(value.encode(errors="replace"))
-
-
-def definition_of_resource(uri: str, project: Project) -> Span | None:
-    """Where the resource is registered, by its URI or by a constant that holds it."""
-    call = rb"(?:[rR]esource|register)\(\s*(?:\w+,\s*|uri\s*=\s*)?"
-    constant = _only(project, rb"\b(\w+)\s*(?::[^=\n]+)?=\s*" + _string(uri))
-    by_constant = constant and _only(project, call + rb"(%s)\b" % constant.data)
-    return _only(project, call + _string(uri)) or by_constant
-
-
-def definition_of_tool(name: str, project: Project) -> Span | None:
-    by_name = _only(project, rb"[tT]ool\(\s*(?:name\s*=\s*)?" + _string(name))
-    # No other `def` may come between the decorator and the function.
-    decorated = rb"(?s)@[\w.]*tool\b(?:(?!\bdef\b).)*def (%s)\(" % re.escape(name.encode(errors="replace"))
-    return by_name or _only(project, decorated)
-
-
-def traced_json(shown: Source, project: Project, definition: Callable[[], Span | None]) -> Source:
-    """The same JSON. A URL in it leads to the one string that spells it, and the rest to the item's definition."""
-
-    def trace(start: int, end: int) -> Span:
-        url = re.search(rb'"([^"\\]*[.:][^"\\]*)"\Z', shown.data[start:end])
-        return (url and _only(project, _string(url[1].decode()))) or definition() or shown.span(start, end)
-
-    return Source(shown.path, shown.data, trace)
+def traced_page(page: Source, project: Project) -> Source:
+    """The same page, whose places lead to the string, template or file that it was made from."""
+    return Source(page.path, page.data, cache(_Tracer(page, project).trace))

@@ -16,7 +16,7 @@ from mcpfold_lint.source import Source, Span
 
 from ..errors import RemoteError
 from ..options import Options
-from . import tracing
+from . import definitions, tracing
 from .channel import Json
 from .command import words_of
 from .project import Project
@@ -40,12 +40,12 @@ class View:
 
 def _project(options: Options) -> Project:
     folder = folder_of(options)
-    return Project(folder, [folder / word for word in words_of(options.stdio)] if options.stdio else [])
+    return Project(folder, tuple(folder / word for word in words_of(options.stdio)) if options.stdio else ())
 
 
 def _item(value: Json, label: str, project: Project, definition: Callable[[], Span | None]) -> Item:
     shown = json.dumps({key: value[key] for key in _SHOWN_KEYS if value.get(key) is not None}, indent=2)
-    return Item(value, tracing.traced_json(Source(label, shown.encode()), project, cache(definition)))
+    return Item(value, definitions.traced_json(Source(label, shown.encode()), project, cache(definition)))
 
 
 def _content_item(session: Session, uri: str, listed: dict[str, Item]) -> Json:
@@ -94,10 +94,10 @@ def read_server(session: Session, options: Options, settings: Settings) -> tuple
 
     def tool(value: Json) -> Item:
         name = value["name"]
-        return _item(value, f"tools/{name}", project, partial(tracing.definition_of_tool, name, project))
+        return _item(value, f"tools/{name}", project, partial(definitions.of_tool, name, project))
 
     def item(value: Json, uri: str, part: str) -> Item:
-        return _item(value, f"{uri} ({part})", project, partial(tracing.definition_of_resource, uri, project))
+        return _item(value, f"{uri} ({part})", project, partial(definitions.of_resource, uri, project))
 
     tools = list(map(tool, session.listing("tools")))
     listed = {entry["uri"]: item(entry, entry["uri"], "listing") for entry in session.listing("resources")}
