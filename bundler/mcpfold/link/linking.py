@@ -210,7 +210,7 @@ def _settled(
     kept_out = {tag(loaded.file.key): loaded.literal for loaded in modules if loaded.file and loaded.literal}
     sheets = {sheet_marks.lazy_name(loaded.file.key) for loaded in modules if loaded.file and loaded.as_sheet}
     edits: list[tuple[int, int, bytes | Span]] = [
-        *module_urls.settle(code.data, marked, has_helper=request.form is not Form.WORKER),
+        *module_urls.settle(code.data, marked, request),
         *defines.settle(code.data, request.defines),
         *configured.settle_defines(code, config, request.defines, build.job.site),
         *(sheet_marks.settle_imports(code.data, sheets, css) if sheets else ()),

@@ -8,11 +8,12 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 
-from mcpfold_lint import search
+from mcpfold_lint import search, urls
 from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source
 
 from .job import tag
+from .request import Form, LinkRequest
 
 DEFINE = "--define:import.meta.$fold$=$fold$"
 _CANDIDATE = rb"import(?:\.meta\b|\s*\()"
@@ -20,7 +21,7 @@ _GAP = rb"(?:\s|/\*.*?\*/)*"
 _LITERAL_IMPORT = re.compile(rb"""import\s*\(%b(?:"[^"\n]*"|'[^'\n]*'|`[^`$]*`)%b[,)]""" % (_GAP, _GAP), re.DOTALL)
 _TYPED_METHOD = re.compile(rb"import\s*\((?:[^()]{0,200}\)\s*\{|\s*(?:[){\[]|\.\.\.|[\w$]+\s*(?:\??:|=[^=])))")
 _DEFINED = (b"import.meta.env", b"import.meta.hot")
-_MARK = rb"\$fold\$\((\$\w+)\)(\.url\b|\.import\b\(?)?"
+_MARK = rb"""\$fold\$\((\$\w+)\)(\.url\b|\.import\b\(?|\.resolve\("([^"\\]+)"\))?"""
 
 
 def mark(source: Source, url: str, is_plain_js: bool) -> Source:
@@ -46,17 +47,23 @@ def _is_call(script: Script, start: int, is_plain_js: bool) -> bool:
     return not _TYPED_METHOD.match(script.data, start)
 
 
-def settle(code: bytes, urls: Mapping[bytes, str], has_helper: bool) -> Iterator[tuple[int, int, bytes]]:
-    """The edits that turn each mark in the output into its final form. `urls` are given by their tags."""
-    for match in search.pattern(_MARK).finditer(code) if urls else ():
-        if match[1] not in urls:
+def settle(code: bytes, marked: Mapping[bytes, str], request: LinkRequest) -> Iterator[tuple[int, int, bytes]]:
+    """The edits that turn each mark in the output into its final form. `marked` has the URLs by their tags."""
+    has_helper = request.form is not Form.WORKER
+    for match in search.pattern(_MARK).finditer(code) if marked else ():
+        if match[1] not in marked:
             continue
-        url, tail = json.dumps(urls[match[1]]).encode(), match[2] or b""
+        url, tail = json.dumps(marked[match[1]]).encode(), match[2] or b""
         is_text = code.endswith(b"import.meta.", 0, match.start())
         if is_text or (tail.startswith(b".import") and not has_helper):
             new = tail[1:] if tail.startswith(b".import") else b"import.meta" + tail
-        elif tail:
-            new = url if tail == b".url" else b"__mcpfold.import(%b," % url
+        elif tail == b".url":
+            new = url
+        elif tail.startswith(b".import"):
+            new = b"__mcpfold.import(%b," % url
+        elif match[3] and (target := request.import_map.resolve(match[3].decode(), marked[match[1]])):
+            new = json.dumps(urls.join(target, marked[match[1]]) or target).encode()
         else:
-            new = b"({url:%b,resolve:s=>new URL(s,%b).href})" % (url, url)
+            resolve = b"__mcpfold.resolve(%b,s)" if request.import_map and has_helper else b"new URL(s,%b).href"
+            new = b"({url:%b,resolve:s=>%b})%b" % (url, resolve % url, tail)
         yield match.start() - len(b"import.meta.") * is_text, match.end(), new
