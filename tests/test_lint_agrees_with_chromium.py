@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from support import FIXTURES, blocked, check, page
+from mcpfold_lint.scan.js import natives
+from support import FIXTURES, blocked, check, page, rules
 
 A, B = "https://a.example.test", "https://b.example.test"
 SCRIPTS = {
@@ -87,6 +88,40 @@ SCRIPTS = {
     "regex-and-comment": "/fetch\\(url\\)/.test(''); // fetch('B/')",
     "json-import-call": "import('A/x.json', {with: {type: 'json'}})",
     "hyperscript": "const h = (t, p) => document.body.append(Object.assign(document.createElement(t), p)); const Pic = ({url}) => h('img', {src: url}); Pic({url: 'A/x'})",
+    "logical-assignments": "const i = new Image; i.src ||= 'A/x'; v.poster = 'about:blank'; v.poster &&= 'B/p'; let u; u ??= 'https://c.example.test/'; fetch(u)",
+    "logical-assignment-of-a-property": "const c = {}; c.api ??= 'A/'; fetch(c.api); p.style.background ||= 'url(B/x)'",
+    "defines-process-by-alias": "(function (g) { g.process = {env: {}}; })(window); if (typeof process === 'object') fetch('A/')",
+    "defines-process-by-assign": "Object.assign(globalThis, {process: {}}); typeof process != 'undefined' && fetch('A/')",
+    "defines-process-by-property": "Object.defineProperty(window, 'process', {value: {}}); if (window.process) fetch('A/')",
+    "defines-deno-if-missing": "globalThis.Deno ??= {}; if ('Deno' in window) fetch('A/')",
+    "method-named-process": "const q = {}; q.process = function () {}; const o = {process: 1}; if (typeof process !== 'undefined') fetch('A/')",
+    "document-collections": "document.images[0].src = 'A/x'; for (const i of document.images) i.cloneNode().src = 'B/x'",
+    "collection-item": "document.images.item(0).src = 'A/x'; [...document.getElementsByTagName('video')].forEach(e => { e.poster = 'B/p'; })",
+    "by-class-name": "document.getElementsByClassName('pic')[0].src = 'A/x'; Array.from(document.getElementsByClassName('pic')).at(-1).cloneNode().src = 'B/x'",
+    "relatives": "v.nextElementSibling.src = 'A/x.png'; document.body.children[0].poster = 'B/p'",
+    "event-target": "const i = document.images[0]; i.addEventListener('ping', e => { e.target.src = 'A/x'; }); i.dispatchEvent(new Event('ping'))",
+    "listener-this": "v.addEventListener('ping', function () { this.poster = 'A/x'; }); v.dispatchEvent(new Event('ping'))",
+    "after-return": "(function () { return; fetch('A/'); })(); (function () { if (window.fetch) { p.title = 1; return; } eval('1'); })()",
+    "after-throw-and-break": "try { throw 1; fetch('A/'); } catch {} for (;;) { break; fetch('B/'); } switch (1) { case 1: break; fetch('B/'); }",
+    "hoisted-after-return": "(function () { return go(); function go() { fetch('A/'); } })()",
+    "return-that-is-not-taken": "(function () { if (!window.fetch) return; fetch('A/'); if (location.hash) return; fetch('B/'); })()",
+    "return-in-both-branches": "(function () { if (typeof self == 'undefined') { p.title = 1; } else { return; } fetch('A/'); })()",
+    "flag-and-early-return": "const LIVE = false, LEVEL = 0; (function () { if (LIVE !== true) return; fetch('A/'); })(); if (LEVEL === 1) fetch('B/')",
+    "polyfill-by-write": "window.Promise || document.write('<script src=\"A/p.js\"><\\/script>'); if (!Array.prototype.includes || !Object.assign) import('B/p.js')",
+    "polyfill-by-in": "if (!('IntersectionObserver' in window) || !('noModule' in HTMLScriptElement.prototype)) { const e = document.createElement('script'); e.src = 'A/p.js'; p.append(e); }",
+    "polyfill-by-typeof": "if (typeof ResizeObserver === 'undefined' || typeof window.customElements != 'object') import('A/p.js'); if (window.Map === undefined || self.Set == null) import('B/p.js')",
+    "polyfill-in-a-function": "function add() { import('A/p.js'); } const fill = () => add(); if (!window.fetch) fill()",
+    "polyfill-for-what-is-missing": "function add() { import('A/p.js'); } if (!window.fetch) add(); if (!window.Chart) add()",
+    "polyfill-as-a-default": "window.structuredClone ??= x => eval(x); JSON.parse = JSON.parse || function (s) { return eval(s); }; if (document.documentMode) fetch('A/')",
+    "supported-flag": "const modern = 'fetch' in window && !!window.Promise; if (!modern) import('A/p.js'); else fetch('B/')",
+    "placeholder-by-return": "function show(u = 'none') { if (u === 'none') return; new Image().src = u; } show(); show('A/x')",
+    "placeholder-in-a-list": "function show(u) { if (u && !['empty', 'blur'].includes(u)) p.style.background = `url(${u})`; } show('empty'); show('blur')",
+    "placeholder-as-a-property": "const o = {icon: 'none'}; if (o.icon != 'none' && o.icon) new Image().src = o.icon",
+    "placeholder-replaced-after-its-test": "let u = 'none'; if (u === 'none') { u = 'A/x'; new Image().src = u; }",
+    "class-like-zods": "const jitless = false; class Doc { content = []; compile() { const F = Function; return new F(...[], this.content.join('')); } } (() => new Doc().compile())()",
+    "chained-over-lines": "const e = new Image; e\n  .src /* lazily */ = 'A/x'; f\n  .setAttribute( // a frame\n 'src', 'B/')",
+    "object-data": "const o = document.createElement('object'); o.data = 'A/x'; p.append(o)",
+    "many-callers": "var H = 'A', K = 'B'; const api = u => fetch(u); " + "".join(f"function c{n}(id) {{ let u = H; api(u + '/{n}/' + id); }} c{n}(1);" for n in range(150)) + "function z() { let u = 1; u = K; api(`${u}/z`); } z()",
 }  # fmt: skip
 STAGE = "<video id=v></video><img class=pic><iframe id=f></iframe><p id=p>x</p><svg id=s></svg>"
 MARKUP = {
@@ -111,6 +146,9 @@ MARKUP = {
     "javascript-link": "<a id=l href=\"javascript:void fetch('A/')\">x</a><script>l.click()</script>",
     "unused-import-map": '<script type=importmap>{"imports":{"a":"A/a.js","b":"B/b.js"}}</script><script type=module>import("b")</script>',
     "module-scope-is-private": "<script type=module>const fetch = String</script><script type=module>fetch('A/')</script>",
+    "fallback-in-a-handler": "<img src='data:,' onerror=\"this.onerror = null; this.src = 'A/x'\"><img src='data:,' onerror=\"event.target.onerror = null; event.target.src = 'B/x'\">",
+    "named-in-a-string-handler": "<p id=p></p><script>function go() { fetch('A/'); } if (false) go(); p.innerHTML = '<b onclick=\"go()\"></b>'; p.firstChild.click()</script>",
+    "element-named-process": "<p id=process></p><script>if (typeof process != 'undefined') fetch('A/')</script>",
     "refresh": "<meta http-equiv=refresh content='0;url=A/'>",
 }  # fmt: skip
 
@@ -132,6 +170,36 @@ def test_script(name, witness):
 @pytest.mark.parametrize("name", MARKUP)
 def test_markup(name, witness):
     agree(witness, MARKUP[name])
+
+
+def test_the_table_of_built_ins(witness):
+    tests = [f"typeof {name} == '{kind}'" for name, kind in natives.PRESENT.items()]
+    tests += ["'{2}' in {0}".format(*name.rpartition(".")) for name in natives.PRESENT_ON_ELEMENTS]
+    tests += [f"typeof {name} == 'undefined'" for name in natives.ABSENT]
+    failed = ", ".join(f"{test} || {json.dumps(test)}" for test in tests)
+    assert witness.sandboxed(page(f"<script>testResult = [{failed}].filter(x => x !== true)</script>")).result == []
+
+
+# Each is over the size from which a script is parsed in part, and mentions the names that the cases use.
+PADDING = "".join(
+    f"window.f{n} = (map, u, url, o) => {{ /* {n} */ u = map.get(url); map.go(u); o.base = o.u = o.api = u; }} // {n}\n"
+    for n in range(300)
+)
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_size_changes_no_verdict(name):
+    def verdicts(code):
+        report = check(page(f"{STAGE}<script>{code}</script>"), {})
+        return blocked(report), rules(report)
+
+    code = spelled_out(SCRIPTS[name])
+    assert verdicts(f"{PADDING};{code};\n{PADDING}") == verdicts(code)
+
+
+def test_padding_between_a_wrapper_and_its_caller():
+    code = f"const api = {{get: path => send(path)}}, send = path => fetch(path);\n{PADDING}api.get(`${{BASE}}/a`)"
+    assert blocked(check(page(f"<script>const BASE = '{A}'; {code}</script>"))) == {("connect-src", A)}
 
 
 def test_a_unicode_host_breaks_the_directive(witness):

@@ -6,10 +6,11 @@ import re
 import pytest
 
 from mcpfold_lint.scan import css
-from mcpfold_lint.scan.js import tree
+from mcpfold_lint.scan.document import Document
+from mcpfold_lint.scan.js import sites, tree
 from mcpfold_lint.scan.js.scopes import Scopes
 from mcpfold_lint.scan.js.syntax import ancestors
-from mcpfold_lint.source import Source
+from mcpfold_lint.source import Source, unify_newlines
 from support import blocked, check, page, rules
 
 NAMES = ["a", "b", "c1", "$d", "_e", "fetch"]
@@ -93,6 +94,24 @@ def test_every_name_has_the_same_place_and_declarations(seed, has_comments):
         names = [name.start() for name in re.finditer(b"|".join(map(re.escape, map(str.encode, NAMES))), code)]
         stayed_partial += stays_partial_and_agrees(Source(code.decode(), code), names)
     assert stayed_partial >= 7
+
+
+def found_in(source, is_whole):
+    scanned = sites.scan([parsed(source, is_whole)], Document(Source("page", b"")), lambda markup, runs: iter(()))
+    return [(found[:2], found.span.resolve()[1:], found.doubt) for _, found in scanned]
+
+
+@pytest.mark.large
+def test_real_files_give_the_same_nodes_and_loads(packages):
+    draw = random.Random(0)
+    files = [file for file in sorted(packages.rglob("*js")) if file.is_file() and 4_000 < file.stat().st_size < 700_000]
+    stayed_partial = 0
+    for file in draw.sample(files, 300):
+        source = Source(str(file), unify_newlines(file.read_bytes()))
+        words = [word.start() for word in re.finditer(rb"[A-Za-z_$][\w$]*", source.data)]
+        stayed_partial += stays_partial_and_agrees(source, sorted(draw.choices(words, k=60)))
+        assert found_in(source, is_whole=False) == found_in(source, is_whole=True), file
+    assert stayed_partial > 280
 
 
 def test_a_block_before_a_line_comment_is_scanned():

@@ -76,8 +76,8 @@ class _Scanner:
 
     def code_in(self, element: Element) -> Iterator[Found]:
         """Registers an element's script or import map, and its handlers."""
-        for _, code in html.handlers(element):
-            self._add_script(Script(code, role=Role.HANDLER, owner_tag=element.tag))
+        for name, code in html.handlers(element):
+            self._add_script(Script(code, role=Role.LINK if name == "href" else Role.HANDLER, owner_tag=element.tag))
         kind = script_type(element.attributes) if element.tag == "script" else ""
         if kind == "importmap":
             try:
@@ -120,7 +120,7 @@ class _Scanner:
         embedded = folded.Embedded.read(document)
         for found in _Scanner(document, embedded, {}, self.depth + 1).scan(runs_scripts):
             if isinstance(found, Use):
-                if found.feature is not Feature.FRAGMENT_LINK or "history" not in embedded.helpers:
+                if found.feature is not Feature.FRAGMENT_LINK or not embedded.helpers & {"history", "navigation"}:
                     yield found
             elif load := embedded.answer(found):
                 # The outer page's helper does not reach into a frame.

@@ -8,15 +8,15 @@ from urllib.parse import quote
 
 from ... import search, urls
 from ...loads import HOLE
-from . import members
-from .syntax import MEMBERS, arguments, member_name, unwrap
+from . import dom, members
+from .syntax import MEMBERS, WINDOW_NAMES, arguments, member_name, unwrap
 from .tree import Node
 from .values import UNKNOWN, Frame, Is, Value, Values, as_text, concatenate, text, union
 
 if TYPE_CHECKING:
     from .evaluate import Evaluator
 
-_WINDOW_NAMES = ("window", "self", "globalThis", "global")
+_WINDOW_NAMES = (*WINDOW_NAMES, "global")
 GLOBAL_NAMES = frozenset(
     {*_WINDOW_NAMES, "document", "navigator", "location", "history", "console", "undefined", "Math", "JSON", "Date"}
     | {"Object", "Array", "String", "Number", "Promise", "Symbol", "Error", "Map", "Set", "WeakMap", "Reflect"}
@@ -39,8 +39,9 @@ _PASSES_ITS_ARGUMENT = (
     *("Array.from", "Promise.resolve", "Request", "Set"),
 )
 _SAME_TEXT = ("toString", "trim", "trimStart", "trimEnd", "valueOf", "normalize", "toLowerCase")
+_LISTS = (Is.ARRAY, Is.MAPPED, Is.ELEMENTS)
+_PICKS_AN_ITEM = ("find", "at", "item", "namedItem")
 _SAME_ITEMS = ("filter", "slice", "sort", "reverse", "flat", "toSorted")
-_FINDS_ELEMENTS = ("getElementById", "querySelector", "closest", "querySelectorAll", "getElementsByTagName")
 
 
 def global_value(path: str) -> Values:
@@ -50,11 +51,13 @@ def global_value(path: str) -> Values:
 
 
 def member(owner: Value, name: str) -> Values:
+    if element := dom.member(owner, name):
+        return (element,)
     if owner.kind is Is.GLOBAL:
         if owner.text == "import.meta" and name == "url" and owner.node:
             return text(owner.node.script.url or _PAGE)
-        if owner.text == "document" and name in ("body", "head", "location"):
-            return global_value(name) if name == "location" else (Value(Is.ELEMENT, name),)
+        if owner.text == "document" and name in ("location", "defaultView"):
+            return global_value("location" if name == "location" else "window")
         return global_value(f"{owner.text}.{name}")
     if owner.kind is Is.URL and name in ("href", "origin", "pathname"):
         target = urls.target(owner.text)
@@ -114,8 +117,8 @@ def method_result(evaluator: Evaluator, call: Node, target: Node, frame: Frame |
         return union(
             [[Value(Is.ELEMENT, tag.text.lower().strip(HOLE), call) for tag in evaluator.texts(given[-1], frame)]]
         )
-    if name in _FINDS_ELEMENTS and given:
-        return union(_found(evaluator, name, query.text) for query in evaluator.texts(given[0], frame))
+    if name in dom.FINDERS and given:
+        return union(dom.found(evaluator.document, name, query.text) for query in evaluator.texts(given[0], frame))
     if name in ("appendChild", "insertBefore") and given:
         return evaluator.value(given[0], frame)
     if name in ("bind", "cloneNode"):
@@ -124,24 +127,12 @@ def method_result(evaluator: Evaluator, call: Node, target: Node, frame: Frame |
         return text(f"data:image/{HOLE}", call)
     if name == "map" and given:
         return (Value(Is.MAPPED, "", call, frame),)
-    if name not in (*_SAME_TEXT, *_SAME_ITEMS, "concat", "replace", "replaceAll", "join", "find", "at"):
+    if name not in (*_SAME_TEXT, *_SAME_ITEMS, "concat", "replace", "replaceAll", "join", *_PICKS_AN_ITEM):
         return None
     owners = evaluator.value(target["object"], frame)
-    if all(owner.kind not in (Is.TEXT, Is.URL, Is.ARRAY, Is.MAPPED) for owner in owners):
+    if all(owner.kind not in (Is.TEXT, Is.URL, *_LISTS) for owner in owners):
         return None
     return union(_method(evaluator, owner, name, given, frame) for owner in owners)
-
-
-def _found(evaluator: Evaluator, method: str, query: str) -> Values:
-    if method == "getElementById":
-        element = evaluator.document.ids.get(query)
-        tags = [element.tag] if element else []
-    else:
-        last = re.search(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)(?:[.#:\[][^\s>+~,]*)?$", query[-200:])
-        tags = [last[1].lower()] if last else evaluator.document.select(query[:200]) or []
-    if method in ("querySelectorAll", "getElementsByTagName"):
-        return union([[Value(Is.NATIVE, f"NodeList {tag}") for tag in tags or [""]]])
-    return (Value(Is.ELEMENT, tags[0] if tags else ""),)
 
 
 def _method(evaluator: Evaluator, owner: Value, name: str, given: list[Node], frame: Frame | None) -> Values:
@@ -152,10 +143,10 @@ def _method(evaluator: Evaluator, owner: Value, name: str, given: list[Node], fr
             return concatenate([(owner,), *(evaluator.value(argument, frame) for argument in given)])
         if name.startswith("replace") and len(given) == 2:
             return _replaced(evaluator, owner, name, given, frame)
-    elif owner.kind in (Is.ARRAY, Is.MAPPED):
+    elif owner.kind in _LISTS:
         if name in _SAME_ITEMS:
             return (owner,)
-        if name in ("find", "at"):
+        if name in _PICKS_AN_ITEM:
             return members.everything_in(evaluator, (owner,))
         items = owner.node.children if owner.kind is Is.ARRAY and owner.node else []
         if name == "join" and items and all(item.type != "spread_element" for item in items):

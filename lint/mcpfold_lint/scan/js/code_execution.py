@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...findings import Severity
 from ...loads import EVAL, HOLE, WASM_EVAL, Doubt, Kind, Load
-from . import libraries
+from . import libraries, zod
 from .evaluate import Evaluator
 from .flow import Call
 from .syntax import FUNCTIONS, ancestors, literal
@@ -49,6 +49,8 @@ def evaluation(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
             return
         if None not in given and len(bare) < 80 and _is_swallowed(call.node) and not _does_work(bare):
             return
+    if name == "Function" and zod.is_its_compiler(evaluator, call.node):
+        return
     doubt = libraries.eval_doubt(call.node)
     if doubt is not libraries.NEVER_RUNS:
         yield Load(Kind.SCRIPT, EVAL, f"{name}()", call.node.span, doubt=doubt)

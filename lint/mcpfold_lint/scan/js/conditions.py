@@ -1,132 +1,177 @@
-"""Conditions that are the same in every host, and the code that they shut off.
+"""Conditions that come out the same in every host.
 
-Stricter than value tracking: a wrong answer here hides a load, so only constants and built-ins count.
+This is stricter than value tracking: a wrong answer here hides a load, so only constants and built-ins count.
 """
 
+from collections.abc import Container
+from enum import Enum, auto
+
+from ...search import GAP
 from ...urls import OWN_HOST
-from .scopes import Scopes
-from .syntax import ASSIGNMENTS, inherited, literal, member_name, unwrap
+from .mentions import WRITTEN, Search
+from .natives import ABSENT, PRESENT, PRESENT_ON_ELEMENTS
+from .scopes import Binding
+from .syntax import FUNCTIONS, MEMBERS, WINDOW_NAMES, arguments, is_target, literal, member_name, unwrap
 from .tree import Node, Role
 
-_PRESENT = {
-    **dict.fromkeys(("window", "self", "globalThis", "document", "navigator", "JSON", "WebAssembly"), "object"),
-    **dict.fromkeys(("fetch", "JSON.parse", "Promise", "Symbol", "URL", "XMLHttpRequest", "Proxy"), "function"),
-}
-_ABSENT = ("process", "ActiveXObject", "XDomainRequest", "Deno", "Bun", "importScripts", "WorkerGlobalScope")
+_HOST_NAMES = ("location.hostname", "location.host")
+_MAY_BE_DEFINED = rb"""%b|["'`]?%b[:,}]""" % (WRITTEN, GAP)
 _DEEPEST = 12
+_LONGEST_PATH = 4
 
 
-class _Undecided:
-    pass
+class Special(Enum):
+    NULL = auto()
+    UNDEFINED = auto()
+    OBJECT = auto()
+    """Some object or function."""
+    UNDECIDED = auto()
 
 
-UNDECIDED = _Undecided()
-Constant = str | float | bool | None | _Undecided
+Constant = str | float | bool | Special
+_NULLISH = (Special.NULL, Special.UNDEFINED)
+_KEYWORDS: dict[str, Constant] = {"true": True, "false": False, "null": Special.NULL, "undefined": Special.UNDEFINED}
+
+
+def _dotted_name(node: Node) -> tuple[Node, str]:
+    """The variable that `a.b.c` starts with, and the whole name without any `window.`. Empty for other code."""
+    names: list[str] = []
+    while len(names) < _LONGEST_PATH and (name := member_name(node)):
+        names.insert(0, name)
+        node = unwrap(node["object"])
+    if node.type != "identifier":
+        return node, ""
+    return node, ".".join(names if names and node.text in WINDOW_NAMES else [node.text, *names])
+
+
+def _are_equal(left: Constant, right: Constant, is_strict: bool) -> Constant:
+    if left in _NULLISH or right in _NULLISH:
+        return left is right if is_strict else left in _NULLISH and right in _NULLISH
+    if Special.OBJECT in (left, right):
+        return Special.UNDECIDED
+    if type(left) is type(right):
+        return left == right
+    return False if is_strict else Special.UNDECIDED
+
+
+def _defines_a_global(node: Node) -> bool:
+    """Whether a mention of a name may put it on the window."""
+    key = node.parent if node.type == "string_fragment" else node
+    if key.parent.type in MEMBERS and is_target(key.parent):
+        # A short name may be an alias of the window. What is given a function is more likely a method.
+        owner, value = key.parent["object"], key.parent.parent["right"]
+        return owner.text in WINDOW_NAMES or (owner.type in ("identifier", "this") and value.type not in FUNCTIONS)
+    if key.type == "identifier":
+        return is_target(key)
+    # What is left is `Object.assign(window, { name })` and `Object.defineProperty(window, "name", ...)`.
+    while key.parent.type in ("pair", "object"):
+        key = key.parent
+    return key.parent.type == "arguments" and arguments(key.parent.parent)[0].text in WINDOW_NAMES
 
 
 class Conditions:
-    def __init__(self, scopes: Scopes) -> None:
-        self.scopes = scopes
-        self._dead: dict[Node, bool] = {}
-        self._truths: dict[Node, bool | None] = {}
+    def __init__(self, search: Search, element_ids: Container[str]) -> None:
+        self.search = search
+        self.element_ids = element_ids
+        self._constants: dict[Node, Constant] = {}
+        self._variables: dict[Binding, Constant] = {}
+        self._defined: dict[str, bool] = {}
 
     def truth(self, node: Node, depth: int = 0) -> bool | None:
-        if node not in self._truths:
-            self._truths[node] = self._decide(unwrap(node), depth + 1) if depth < _DEEPEST else None
-        return self._truths[node]
-
-    def _decide(self, node: Node, depth: int) -> bool | None:
-        operator = node.operator if node.type in ("binary_expression", "unary_expression") else ""
-        if operator in ("&&", "||"):
-            sides = [self.truth(node["left"], depth), self.truth(node["right"], depth)]
-            deciding = operator == "||"
-            return deciding if deciding in sides else None if None in sides else not deciding
-        if operator == "!":
-            inner = self.truth(node["argument"], depth)
-            return None if inner is None else not inner
-        if path := self._global_path(node):
-            return True if path in _PRESENT else None
-        value = self._constant(node, depth)
-        return None if isinstance(value, _Undecided) else bool(value)
-
-    def _global_path(self, node: Node) -> str:
-        """The dotted name of a built-in that nothing in the page shadows."""
-        if node.end - node.start > 40 or node.type not in ("identifier", "member_expression"):
-            return ""
-        names = []
-        while name := member_name(node):
-            names.append(name)
-            node = node["object"]
-        path = ".".join([node.text, *reversed(names)]).removeprefix("window.").removeprefix("globalThis.")
-        known = path in _PRESENT or path in _ABSENT or path in ("location.hostname", "location.host")
-        return path if known and not self.scopes.binding(node).declarations else ""
-
-    def _constant(self, node: Node, depth: int) -> Constant:
         node = unwrap(node)
-        if depth > _DEEPEST:
-            return UNDECIDED
+        if node.type == "binary_expression" and node.operator in ("&&", "||") and depth < _DEEPEST:
+            deciding = node.operator == "||"
+            sides = [self.truth(node["left"], depth + 1), self.truth(node["right"], depth + 1)]
+            return deciding if deciding in sides else None if None in sides else not deciding
+        value = self.constant(node, depth)
+        return None if value is Special.UNDECIDED else bool(value) and value not in _NULLISH
+
+    def constant(self, node: Node, depth: int = 0) -> Constant:
+        if depth >= _DEEPEST:
+            return Special.UNDECIDED
+        if node not in self._constants:
+            self._constants[node] = self._compute(unwrap(node), depth + 1)
+        return self._constants[node]
+
+    def _compute(self, node: Node, depth: int) -> Constant:
         if (written := literal(node)) is not None:
             return written
-        if node.type in ("true", "false", "null", "undefined"):
-            return {"true": True, "false": False}.get(node.type)
+        if node.type in _KEYWORDS:
+            return _KEYWORDS[node.type]
         if node.type == "number":
-            return float(node.text) if node.text.isdecimal() else UNDECIDED
-        if node.type == "unary_expression" and node.operator == "typeof":
-            path = self._global_path(unwrap(node["argument"]))
-            if node.script.role is Role.WORKER:
-                return UNDECIDED
-            return "undefined" if path in _ABSENT else _PRESENT.get(path, UNDECIDED)
-        if node.type == "unary_expression" and node.operator == "!":
-            truth = self.truth(node, depth)
-            return UNDECIDED if truth is None else truth
+            return float(node.text) if node.text.isdecimal() else Special.UNDECIDED
+        if node.type == "unary_expression":
+            return self._unary(node, depth)
         if node.type == "binary_expression":
-            return self._compare(node, depth + 1)
-        if self._global_path(node).startswith("location."):
-            return OWN_HOST
-        return self._variable(node, depth + 1) if node.type == "identifier" else UNDECIDED
+            return self._binary(node, depth)
+        if path := self._built_in(node):
+            return OWN_HOST if path in _HOST_NAMES else Special.OBJECT if path in PRESENT else Special.UNDEFINED
+        is_variable = node.type == "identifier"
+        return self._variable(self.search.scopes.binding(node), depth) if is_variable else Special.UNDECIDED
 
-    def _compare(self, node: Node, depth: int) -> Constant:
-        if node.operator in ("&&", "||"):
-            truth = self.truth(node, depth)
-            return UNDECIDED if truth is None or truth else False
-        if node.operator not in ("==", "===", "!=", "!==", "<", ">"):
-            return UNDECIDED
-        right = self._constant(node["right"], depth)
-        left = self._constant(node["left"], depth) if isinstance(right, str) else UNDECIDED
-        if not isinstance(left, str) or not isinstance(right, str):
-            return UNDECIDED
-        if node.operator in ("<", ">"):
-            return left < right if node.operator == "<" else left > right
-        return (left == right) == node.operator.startswith("=")
+    def _built_in(self, node: Node, member: str = "") -> str:
+        """The dotted name of what is known to be present or absent, unless the page has its own of that name."""
+        variable, owner = _dotted_name(node)
+        path = owner if not member else member if owner in WINDOW_NAMES else f"{owner}.{member}"
+        is_known = path in PRESENT or path in ABSENT or path in _HOST_NAMES or (member and path in PRESENT_ON_ELEMENTS)
+        if not is_known or node.script.role is Role.WORKER or self.search.scopes.binding(variable).declarations:
+            return ""
+        return "" if path in ABSENT and self._is_defined(path) else path
 
-    def _variable(self, node: Node, depth: int) -> Constant:
-        binding = self.scopes.binding(node)
-        if len(binding.declarations) != 1 or binding.declarations[0].parent.type != "variable_declarator":
-            return UNDECIDED
-        declarator = binding.declarations[0].parent
-        initial = declarator.field("value")
-        value = self._constant(initial, depth) if initial else UNDECIDED
-        if isinstance(value, _Undecided) or node.script.data.startswith(b"const", declarator.parent.start):
-            return value
+    def _is_defined(self, name: str) -> bool:
+        if name not in self._defined:
+            mentions = (script.node_at(at) for script, at in self.search.places(name, _MAY_BE_DEFINED))
+            is_declared = name in self.element_ids or self.search.scopes.global_binding(name).declarations
+            self._defined[name] = bool(is_declared) or any(map(_defines_a_global, mentions))
+        return self._defined[name]
+
+    def _unary(self, node: Node, depth: int) -> Constant:
+        if node.operator == "void":
+            return Special.UNDEFINED
+        if node.operator == "!":
+            truth = self.truth(node["argument"], depth)
+            return Special.UNDECIDED if truth is None else not truth
+        path = self._built_in(unwrap(node["argument"])) if node.operator == "typeof" else ""
+        return "undefined" if path in ABSENT else PRESENT.get(path, Special.UNDECIDED)
+
+    def _binary(self, node: Node, depth: int) -> Constant:
+        operator = node.operator
+        if operator in ("&&", "||"):
+            truth = self.truth(node["left"], depth)
+            chosen = node["left" if truth is (operator == "||") else "right"]
+            return Special.UNDECIDED if truth is None else self.constant(chosen, depth)
+        if operator == "in":
+            name = literal(node["left"])
+            path = self._built_in(unwrap(node["right"]), name) if name else ""
+            return path not in ABSENT if path else Special.UNDECIDED
+        if operator not in ("==", "===", "!=", "!==", "<", ">"):
+            return Special.UNDECIDED
+        right = self.constant(node["right"], depth)
+        left = right if right is Special.UNDECIDED else self.constant(node["left"], depth)
+        if left is Special.UNDECIDED:
+            return left
+        if operator in ("<", ">"):
+            # Minifiers write `typeof x < "u"`.
+            if isinstance(left, str) and isinstance(right, str):
+                return left < right if operator == "<" else left > right
+            return Special.UNDECIDED
+        equal = _are_equal(left, right, is_strict=len(operator) == 3)
+        return equal if equal is Special.UNDECIDED else equal == operator.startswith("=")
+
+    def _variable(self, binding: Binding, depth: int) -> Constant:
+        if binding not in self._variables:
+            declarator = binding.declarations[0].parent if len(binding.declarations) == 1 else None
+            initial = declarator.field("value") if declarator and declarator.type == "variable_declarator" else None
+            value = self.constant(initial, depth) if initial else Special.UNDECIDED
+            is_kept = value is Special.UNDECIDED or self._never_changes(binding)
+            self._variables[binding] = value if is_kept else Special.UNDECIDED
+        return self._variables[binding]
+
+    def _never_changes(self, binding: Binding) -> bool:
+        if binding.is_constant:
+            return True
         # A script that this scan cannot see may change a global.
-        mentions = self.scopes.references(binding) if binding.scope else None
-        return value if mentions and mentions.complete and not any(map(is_target, mentions.nodes)) else UNDECIDED
-
-    def is_dead(self, node: Node) -> bool:
-        return inherited(node, self._dead, lambda inner: self._is_shut_off(inner) or None, False)
-
-    def _is_shut_off(self, node: Node) -> bool:
-        parent = node.parent
-        if parent.type in ("if_statement", "ternary_expression") and node is not parent["condition"]:
-            return self.truth(parent["condition"]) is (node is not parent["consequence"])
-        if parent.type == "binary_expression" and parent.operator in ("&&", "||") and node is parent["right"]:
-            return self.truth(parent["left"]) is (parent.operator == "||")
-        return False
-
-
-def is_target(node: Node) -> bool:
-    parent = node.parent
-    if parent.type in ASSIGNMENTS or parent.type == "for_in_statement":
-        return parent["left"] is node
-    is_default = parent.type.endswith("assignment_pattern") and parent["right"] is node
-    return parent.type == "update_expression" or ("pattern" in parent.type and not is_default)
+        if binding.scope is None or any(map(is_target, self.search.references(binding, WRITTEN).nodes)):
+            return False
+        mentions = self.search.references(binding)
+        return mentions.complete and not any(map(is_target, mentions.nodes))

@@ -37,7 +37,7 @@ def _other_attributes(evaluator: Evaluator, element: Node) -> dict[str, str]:
     found = {"rel": HOLE}
     if element.type != "identifier":
         return found
-    for mention in evaluator.scopes.references(evaluator.scopes.binding(element), _MEMBER_FOLLOWS).nodes:
+    for mention in evaluator.references(evaluator.scopes.binding(element), _MEMBER_FOLLOWS).nodes:
         use, name, value = mention.parent.parent, member_name(mention.parent), None
         if use.type in ASSIGNMENTS:
             value = use["right"]
@@ -58,6 +58,7 @@ def _set_on(
     tags = {owner.text for owner in owners if owner.kind is Is.ELEMENT}
     named = sorted(tag for tag in tags if name in attributes.url_names(tag))
     for tag in named:
+        evaluator.start_site()
         known = {**_other_attributes(evaluator, element), **others} if tag in ("link", "script", "input") else {}
         yield from _attribute_loads(tag, name, known, evaluator.value(value), value)
     if tags - {""} or name in ("data", "ping"):

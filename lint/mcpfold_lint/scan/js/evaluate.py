@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator
 
 from ...search import occurrences
 from ..document import Document
-from . import builtins, members, variables
+from . import builtins, members, narrowing, variables
+from .budget import Budget
 from .conditions import Conditions
 from .flow import Flow
-from .scopes import Scopes
+from .mentions import ANYTHING, Mentions, Search
+from .reachability import Reachability
+from .scopes import Binding, Scopes
 from .syntax import (
     CALLS,
     CLASSES,
@@ -24,12 +27,12 @@ from .syntax import (
     template_parts,
     unwrap,
 )
-from .tree import Node, Script
-from .values import NOTHING, UNKNOWN, Frame, Is, Value, Values, as_text, concatenate, text, union
+from .tree import Node, Role, Script
+from .values import NOTHING, UNKNOWN, UNREACHED, Frame, Is, Value, Values, as_text, concatenate, text, union
 
-_STEPS_PER_SITE = 1_500
-_SEARCHES_PER_SITE, _SEARCHES_PER_GLANCE = 10, 3
-_DEEPEST = 60
+# Each level of callers mixes in the arguments of unrelated calls, which soon yields URLs that no run would.
+_LEVELS_OF_CALLERS = 5
+_THOROUGH_MISSES = 3
 _LONGEST_FOLLOWED_FUNCTION = 3_000
 _SIMPLE = {
     "object": Is.OBJECT,
@@ -44,57 +47,67 @@ class Evaluator:
     def __init__(self, scripts: list[Script], document: Document) -> None:
         self.document = document
         self.scopes = Scopes(scripts)
-        self.conditions = Conditions(self.scopes)
+        self.search = Search(self.scopes)
+        self.conditions = Conditions(self.search, document.ids)
+        self.reachability = Reachability(self.conditions)
+        self.budget = Budget()
         self.flow = Flow(self)
         self._known: dict[tuple[Node, Frame | None, int], Values] = {}
         self._active: set[tuple[Node, Frame | None]] = set()
-        self.callers_followed = 0
-        self._steps = 0
-        self._depth = 0
-        self._cut_short = 0
+        self.callers_left = 0
+        """How many more levels of callers a parameter may be followed through."""
 
     def start_site(self) -> None:
-        self._steps = _STEPS_PER_SITE
-        self.scopes.searches_left = _SEARCHES_PER_SITE
+        self.budget.renew()
+        self.callers_left = _LEVELS_OF_CALLERS
 
     def glance(self) -> None:
-        """Cut the budget, at a kind of site that libraries are full of and that seldom loads anything."""
-        self.scopes.searches_left = min(self.scopes.searches_left, _SEARCHES_PER_GLANCE)
+        """Look less far, at a kind of site that libraries are full of and that seldom loads anything."""
+        self.budget.lower()
+        self.callers_left = 1
 
-    @property
-    def shortfalls(self) -> int:
-        """Grows whenever an answer is cut short by the budget."""
-        return self._cut_short + self.scopes.refusals
+    def references(self, binding: Binding, followed_by: bytes = ANYTHING) -> Mentions:
+        return self.budget.search((binding, followed_by), lambda: self.search.references(binding, followed_by))
 
-    def step(self, work: Callable[[], Values]) -> Values:
-        """Do one step of work, if the budget and the stack allow it."""
-        self._steps -= 1
-        if self._steps < 0 or self._depth >= _DEEPEST:
-            self._cut_short += 1
-            return UNKNOWN
-        self._depth += 1
+    def properties(self, name: str, followed_by: bytes, near: Node, is_wanted: Callable[[Node], bool]) -> Mentions:
+        """Each `x.name` that is wanted. After a few misses the rest get a quick look, so that they use up nothing."""
+        misses = 0
+
+        def test(member: Node) -> bool:
+            nonlocal misses
+            if misses >= _THOROUGH_MISSES:
+                return self._quickly(lambda: is_wanted(member))
+            is_hit = is_wanted(member)
+            misses += not is_hit
+            return is_hit
+
+        key = (name, followed_by, near)
+        return self.budget.search(key, lambda: self.search.properties(name, followed_by, near, test))
+
+    def _quickly(self, test: Callable[[], bool]) -> bool:
+        callers_left, self.callers_left = self.callers_left, 0
         try:
-            return work()
+            return self.budget.aside(test)
         finally:
-            self._depth -= 1
+            self.callers_left = callers_left
 
     def value(self, node: Node, frame: Frame | None = None) -> Values:
         key = (node, frame)
-        if known := self._known.get((node, frame, self.callers_followed)):
+        if known := self._known.get((node, frame, self.callers_left)):
             return known
         if (written := literal(node)) is not None:
             return text(written, node)
         if key in self._active:
             return UNKNOWN
-        shortfalls = self.shortfalls
+        shortfalls = self.budget.shortfalls
         self._active.add(key)
         try:
-            result = self.step(lambda: self._compute(unwrap(node), frame)) or UNKNOWN
+            result = self.budget.step(lambda: self._compute(unwrap(node), frame)) or UNKNOWN
         finally:
             self._active.discard(key)
         # An answer that ran out of budget must not spoil a later site, which has its own.
-        if shortfalls == self.shortfalls:
-            self._known[node, frame, self.callers_followed] = result
+        if shortfalls == self.budget.shortfalls:
+            self._known[node, frame, self.callers_left] = result
         return result
 
     def texts(self, node: Node, frame: Frame | None = None) -> Values:
@@ -160,7 +173,10 @@ class Evaluator:
         owners = self.value(node["object"], frame)
         name = member_name(node)
         if name is not None:
-            return members.read(self, owners, name)
+            values = members.read(self, owners, name)
+            if any(value.kind is Is.TEXT for value in values):
+                return narrowing.past_guards(node.text, values, self.reachability.guards(node)) or UNREACHED
+            return values
         if owners == UNKNOWN:
             return UNKNOWN
         keys = self.value(node["index"], frame)
@@ -178,6 +194,8 @@ class Evaluator:
                 if holder.type == "object":
                     return (Value(Is.OBJECT, "", holder),)
                 return members.receiver_of(self, outer)
+        if node.script.role is Role.HANDLER:
+            return (Value(Is.ELEMENT, node.script.owner_tag),)
         return UNKNOWN if node.script.is_module else (Value(Is.GLOBAL),)
 
     def _call(self, node: Node, frame: Frame | None) -> Values:
@@ -215,5 +233,5 @@ class Evaluator:
         for at in occurrences(body.script.data, "return", body.start, body.end):
             statement = body.script.node_at(at)
             mine = statement.type == "return_statement" and enclosing_function(statement) is function
-            if mine and not self.conditions.is_dead(statement):
+            if mine and not self.reachability.is_dead(statement):
                 yield from statement.children[:1]

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from . import members
-from .scopes import ANYTHING, CALLED, Mentions
+from .mentions import CALLED, Mentions
 from .syntax import (
     ASSIGNMENTS,
     CALLS,
     CLASSES,
     FUNCTIONS,
     MEMBERS,
+    WINDOW_NAMES,
     arguments,
     callee,
     callee_name,
@@ -68,12 +69,12 @@ class Flow:
         """The calls of a function, or of an expression that names one."""
         if function not in self._calls:
             self._calls[function] = Calls([], False)
-            shortfalls = self.evaluator.shortfalls
+            shortfalls = self.evaluator.budget.shortfalls
             ends, complete = self.ends(function, is_text=False)
             found = [self._as_call(end) for end in ends]
-            calls = [call for call in found if call and not self.evaluator.conditions.is_dead(call.node)]
+            calls = [call for call in found if call and not self.evaluator.reachability.is_dead(call.node)]
             self._calls[function] = Calls(calls, complete and None not in found)
-            if shortfalls != self.evaluator.shortfalls:
+            if shortfalls != self.evaluator.budget.shortfalls:
                 return self._calls.pop(function)
         return self._calls[function]
 
@@ -153,28 +154,26 @@ class Flow:
 
     def _holders(self, target: Node, value: Node, is_text: bool) -> Mentions | None:
         if target.type in MEMBERS:
-            if target["object"].text in ("window", "globalThis", "self") and (name := member_name(target)):
-                return self.scopes.references(self.scopes.global_binding(name))
+            if target["object"].text in WINDOW_NAMES and (name := member_name(target)):
+                return self.evaluator.references(self.scopes.global_binding(name))
             return self._readers(member_name(target), value, is_text)
         if target.type not in ("identifier", "shorthand_property_identifier_pattern"):
             return None
-        return self.scopes.references(self.scopes.binding(target))
+        return self.evaluator.references(self.scopes.binding(target))
 
     def _readers(self, name: str | None, value: Node, is_text: bool) -> Mentions:
         """The reads of a property of this name that can yield the value."""
         if not name:
             return Mentions([], False)
-        found = self.scopes.properties(name, ANYTHING if is_text else CALLED)
         if is_text:
-            return Mentions(found.nodes, False)
+            return self.evaluator.budget.search(name, lambda: self.evaluator.search.nearest_properties(name, value))
         is_function = value.type in FUNCTIONS or value.type in CLASSES
         wanted = {v.node if is_function else v.text for v in self.evaluator.value(value) if v.kind is not Is.UNKNOWN}
-        reads = [
-            node
-            for node in found.nodes
-            if any((v.node if is_function else v.text) in wanted for v in self.evaluator.value(node))
-        ]
-        return Mentions(reads, found.complete and len(reads) == len(found.nodes))
+
+        def yields_it(read: Node) -> bool:
+            return any((v.node if is_function else v.text) in wanted for v in self.evaluator.value(read))
+
+        return self.evaluator.properties(name, CALLED, value, yields_it)
 
     def _parameter_uses(self, argument: Node, is_text: bool) -> Mentions | None:
         call = argument.parent.parent

@@ -10,8 +10,6 @@ from .tree import Node
 _TEMPLATES = Doubt("lodash and underscore run this only when a template is compiled")
 # Each shape is sought in the function that holds the call. None: it never runs where eval is blocked.
 _EVAL_SHAPES: list[tuple[str, Doubt | None]] = [
-    (r"(?s)^compile\(\)\s*\{.*=\s*Function\b.*\.content\b", None),
-    (r"generated code failed to evaluate", Doubt("zod runs this only when asked to compile a schema", Severity.NOTE)),
     (r"(?s)\.scopeRefs\(.*\.self\b", Doubt("ajv runs this only when a schema is compiled")),
     (r"__p \+= '|print\(\) \{ __p", _TEMPLATES),
     (r"""\([\w$]+,\s*[\w$]+\s*\+\s*["'`]return ["'`]\s*\+\s*[\w$]+\)\s*\.apply""", _TEMPLATES),

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from . import builtins, variables
-from .scopes import WRITTEN
+from . import builtins, dom, variables
+from .mentions import WRITTEN
 from .syntax import ASSIGNMENTS, CLASSES, arguments, entries, is_getter, is_static, member_name
 from .tree import Node
 from .values import NOTHING, UNKNOWN, Is, Value, Values, union
@@ -37,7 +37,7 @@ def _read(evaluator: Evaluator, owner: Value, name: str) -> Values:
         return builtins.global_value("Function")
     if name == "prototype" and owner.kind is not Is.OBJECT:
         return (Value(Is.INSTANCE, "", owner.node),)
-    return evaluator.step(lambda: _own_member(evaluator, owner, name))
+    return evaluator.budget.step(lambda: _own_member(evaluator, owner, name))
 
 
 def _own_member(evaluator: Evaluator, owner: Value, name: str) -> Values:
@@ -112,22 +112,26 @@ def is_same(evaluator: Evaluator, candidates: Values, owner: Value) -> bool:
 
 
 def _assigned(evaluator: Evaluator, owner: Value, name: str) -> Values:
-    targets, complete = evaluator.scopes.properties(name, WRITTEN)
-    if not complete:
-        targets = [*targets, *evaluator.scopes.properties(name, WRITTEN, owner.node).nodes]
-    values = [
-        evaluator.value(target.parent["right"])
-        for target in targets
-        if target.parent.type in ASSIGNMENTS
-        and target.parent.operator != "+="
-        and is_same(evaluator, evaluator.value(target["object"]), owner)
-        and not evaluator.conditions.is_dead(target)
-    ]
+    def is_written_on_owner(target: Node) -> bool:
+        is_written = target.parent.type in ASSIGNMENTS and target.parent.operator != "+="
+        return is_written and is_same(evaluator, evaluator.value(target["object"]), owner)
+
+    assert owner.node is not None
+    targets, complete = evaluator.properties(name, WRITTEN, owner.node, is_written_on_owner)
+    values = [evaluator.value(each.parent["right"]) for each in targets if not evaluator.reachability.is_dead(each)]
     return union([*values, () if complete else UNKNOWN])
 
 
+def listening_elements(evaluator: Evaluator, function: Node) -> Values:
+    """The elements that a function is an event listener of."""
+    target = dom.listened_to(function)
+    return tuple(value for value in evaluator.value(target) if value.kind is Is.ELEMENT) if target else ()
+
+
 def receiver_of(evaluator: Evaluator, function: Node) -> Values:
-    """`this` in a plain function: the object that it is assigned to, or its own instances."""
+    """`this` in a plain function: the object that it is assigned or listens to, or its own instances."""
+    if elements := listening_elements(evaluator, function):
+        return elements
     assignment = function.parent
     if assignment.type == "assignment_expression" and member_name(assignment["left"]):
         return evaluator.value(assignment["left"]["object"])
@@ -136,13 +140,14 @@ def receiver_of(evaluator: Evaluator, function: Node) -> Values:
 
 def everything_in(evaluator: Evaluator, owners: Values) -> Values:
     """Any item of an array, or any value of an object."""
-    return evaluator.step(lambda: union(group for owner in owners for group in _contents(evaluator, owner))) or UNKNOWN
+    groups = (group for owner in owners for group in _contents(evaluator, owner))
+    return evaluator.budget.step(lambda: union(groups)) or UNKNOWN
 
 
 def _contents(evaluator: Evaluator, owner: Value) -> Iterator[Values]:
     node = owner.node
-    if owner.kind is Is.NATIVE and owner.text.startswith("NodeList "):
-        yield (Value(Is.ELEMENT, owner.text.removeprefix("NodeList ")),)
+    if owner.kind is Is.ELEMENTS:
+        yield (Value(Is.ELEMENT, owner.text),)
     elif node is None or node.end - node.start > _LONGEST_LISTED:
         yield () if owner.kind is Is.NOTHING else UNKNOWN
     elif owner.kind is Is.MAPPED:
@@ -162,5 +167,5 @@ def _contents(evaluator: Evaluator, owner: Value) -> Iterator[Values]:
 def _pushed(evaluator: Evaluator, array: Node) -> Iterator[Node]:
     name = array.parent.field("name") if array.parent.type == "variable_declarator" else None
     if array.type == "array" and name and name.type == "identifier":
-        for mention in evaluator.scopes.references(evaluator.scopes.binding(name), _PUSHED_TO).nodes:
+        for mention in evaluator.references(evaluator.scopes.binding(name), _PUSHED_TO).nodes:
             yield from arguments(mention.parent.parent)

@@ -1,75 +1,105 @@
-"""Drops the values that a test on a variable keeps from reaching a use.
+"""Drops the values that a test keeps from reaching a use.
 
 `url.startsWith("http") ? url : BASE + url` must not report the relative URL, nor the joined absolute one.
 """
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable
 
 from ... import search
 from ...loads import HOLE
-from .syntax import FUNCTIONS, ancestors, arguments, callee, literal, member_name, unwrap
+from .reachability import Guard
+from .syntax import arguments, callee, literal, member_name, unwrap
 from .tree import Node
-from .values import UNKNOWN, UNREACHED, Is, Value, Values
+from .values import UNKNOWN, Is, Value, Values
 
-_NEAREST_ANCESTORS = 24
-
-
-def _guards(node: Node, outside: Node | None = None) -> Iterator[tuple[Node, bool]]:
-    """The tests that decide whether `node` runs, each with the outcome on which it does."""
-    for parent in islice(ancestors(node), _NEAREST_ANCESTORS):
-        if parent.type in FUNCTIONS or (outside and parent.contains(outside)):
-            return
-        if parent.type in ("if_statement", "ternary_expression") and node is not parent["condition"]:
-            yield parent["condition"], node is parent["consequence"]
-        elif parent.type == "binary_expression" and parent.operator in ("&&", "||") and node is parent["right"]:
-            yield parent["left"], parent.operator == "&&"
-        node = parent
+_DEEPEST = 8
 
 
-def _outcome(test: Node, name: str, value: Value) -> bool | None:
-    """What a test gives when the variable has this value; None when that cannot be told."""
-    test, negated = unwrap(test), False
-    while test.type == "unary_expression" and test.operator == "!":
-        test, negated = unwrap(test["argument"]), not negated
-    known, hole, _ = value.text.partition(HOLE)
-    if test.type == "identifier" and test.text == name:
-        return negated if value.kind is Is.NOTHING else (not negated) if known else None
-    if test.type != "call_expression" or value.kind is not Is.TEXT or len(arguments(test)) != 1:
+def _outcome(test: Node, name: str, value: Value, depth: int = 0) -> bool | None:
+    """What a test gives when the expression spelt `name` has this value; None when that cannot be told."""
+    test = unwrap(test)
+    if depth > _DEEPEST:
+        return None
+    if test.type == "unary_expression" and test.operator == "!":
+        inner = _outcome(test["argument"], name, value, depth + 1)
+        return None if inner is None else not inner
+    if test.type == "binary_expression" and test.operator in ("&&", "||"):
+        deciding = test.operator == "||"
+        sides = [_outcome(test[side], name, value, depth + 1) for side in ("left", "right")]
+        return deciding if deciding in sides else None if None in sides else not deciding
+    if value.kind is Is.NOTHING:
+        return False if _spells(test, name) else None
+    if value.kind is not Is.TEXT:
+        return None
+    if test.type == "binary_expression":
+        return _compared(test, name, value.text)
+    if test.type == "call_expression":
+        return _called(test, name, value.text)
+    is_known = value.text.strip(HOLE) or not value.text
+    return bool(value.text) if is_known and _spells(test, name) else None
+
+
+def _spells(node: Node, name: str) -> bool:
+    return node.end - node.start == len(name) and node.text == name
+
+
+def _equals(text: str, other: str | None) -> bool | None:
+    if other is None:
+        return None
+    known, hole, _ = text.partition(HOLE)
+    return (None if other.startswith(known) else False) if hole else text == other
+
+
+def _compared(test: Node, name: str, text: str) -> bool | None:
+    left, right = test["left"], test["right"]
+    if test.operator not in ("==", "===", "!=", "!==") or not (_spells(left, name) or _spells(right, name)):
+        return None
+    equal = _equals(text, literal(right if _spells(left, name) else left))
+    return None if equal is None else equal == test.operator.startswith("=")
+
+
+def _called(test: Node, name: str, text: str) -> bool | None:
+    if len(arguments(test)) != 1:
         return None
     method, subject, given = member_name(callee(test)), callee(test)["object"], arguments(test)[0]
-    answer = None
-    if method == "startsWith" and subject.text == name and (prefix := literal(given)) is not None:
-        answer = None if hole and len(known) < len(prefix) and prefix.startswith(known) else known.startswith(prefix)
-    elif method == "includes" and subject.text == name and (part := literal(given)) is not None:
-        answer = True if part in known else None if hole else False
-    elif method == "test" and subject.type == "regex" and given.text == name and known:
+    known, hole, _ = text.partition(HOLE)
+    if _spells(subject, name) and (part := literal(given)) is not None:
+        if method == "startsWith":
+            return None if hole and len(known) < len(part) and part.startswith(known) else known.startswith(part)
+        if method == "includes":
+            return True if part in known else None if hole else False
+    elif _spells(given, name) and method == "includes" and subject.type == "array":
+        answers = [_equals(text, literal(item)) for item in subject.children]
+        return True if True in answers else None if None in answers else False
+    elif _spells(given, name) and method == "test" and subject.type == "regex" and known:
         try:
             regex = search.pattern(b"(?i)" * ("i" in subject["flags"].text) + subject["pattern"].text.encode())
         except ValueError:
             return None
-        answer = bool(regex.search(known.encode())) or (None if hole and "^" not in subject.text else False)
-    return None if answer is None else answer != negated
+        return bool(regex.search(known.encode())) or (None if hole and "^" not in subject.text else False)
+    return None
 
 
-def past_guards(use: Node, values: Values) -> Values:
-    """The values with which the code around a use runs."""
-    if any(value.kind is Is.TEXT for value in values):
-        for test, needed in _guards(use):
-            values = tuple(value for value in values if _outcome(test, use.text, value) in (needed, None))
-    return values or UNREACHED
+def _tests(guard: Guard, name: str) -> bool:
+    test = guard.test
+    return test.script.data.find(name.encode(errors="replace"), test.start, test.end) >= 0
 
 
-def past_rewrite(write: Node, use: Node, values: Values) -> Values:
-    """The values that survive a write which depends on a test of the same variable."""
-    name = write.text
-    for test, needed in _guards(write, outside=use):
+def past_guards(name: str, values: Values, guards: Iterable[Guard]) -> Values:
+    """The values of the expression spelt `name` that pass every guard."""
+    for test, needed in (guard for guard in guards if _tests(guard, name)):
+        values = tuple(value for value in values if _outcome(test, name, value) in (needed, None))
+    return values
+
+
+def past_rewrite(name: str, values: Values, guards: Iterable[Guard]) -> Values:
+    """The values that survive a write of a variable, where the write has these guards."""
+    for test, needed in guards:
         if next(search.occurrences(test.script.data, name, test.start, test.end), None) is not None:
             outcomes = [(value, _outcome(test, name, value)) for value in values]
-            kept = (
-                v if outcome is not None or v.kind is not Is.TEXT else UNKNOWN[0]
-                for v, outcome in outcomes
+            return tuple(
+                UNKNOWN[0] if outcome is None and value.kind is Is.TEXT else value
+                for value, outcome in outcomes
                 if outcome != needed
             )
-            return tuple(kept)
     return values

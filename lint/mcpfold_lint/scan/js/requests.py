@@ -9,7 +9,7 @@ from .evaluate import Evaluator
 from .flow import Call
 from .syntax import arguments, callee, literal, member_name
 from .tree import Node
-from .values import Is, Values, as_text
+from .values import Is, Value, Values, as_text
 
 _WORKER = frozenset({Trait.SAME_ORIGIN})
 LOADERS: dict[str, tuple[Kind, frozenset[Trait]]] = {
@@ -29,6 +29,12 @@ _CLIENTS = ("axios", "$", "jQuery", "d3", "ky")
 CLIENT_METHODS = ("get", "post", "put", "patch", "delete", "getJSON", "ajax", "json", "csv", "tsv")
 
 
+def _is_only_a_base_path(url: str, value: Value, site: Node) -> bool:
+    """Libraries default a base path to "./" or "/". With no name after it, that says nothing of what is loaded."""
+    is_spelt_here = value.node is not None and site.contains(value.node)
+    return HOLE in url and not url.strip(f"./{HOLE}") and not is_spelt_here
+
+
 def url_loads(
     values: Values, kind: Kind, via: str, site: Node, traits: Iterable[Trait] = (), doubt: Doubt | None = None
 ) -> Iterator[Load]:
@@ -37,8 +43,7 @@ def url_loads(
         return
     for value in as_text(values):
         url = value.text.strip()
-        # Libraries default a base path to "./" or "/". With no name after it, that says nothing.
-        if site.script.is_big and HOLE in url and not url.strip(f"./{HOLE}"):
+        if _is_only_a_base_path(url, value, site):
             url = HOLE
         if url and not url.startswith("#"):
             known = libraries.url_doubt(url, site)
@@ -73,6 +78,11 @@ def xhr(evaluator: Evaluator, member: Node) -> Iterator[Load]:
         yield from url_loads(evaluator.value(given[1]), Kind.CONNECT, "XMLHttpRequest", given[1])
 
 
+def _may_be_a_client(owners: Values) -> bool:
+    """A `Map` or an object of the page's own has a `get` too, and the code of the second can be followed."""
+    return any(owner.kind in (Is.UNKNOWN, Is.GLOBAL, Is.FUNCTION) for owner in owners)
+
+
 def client_call(evaluator: Evaluator, member: Node) -> Iterator[Load]:
     """axios, jQuery and the like, whose own code is on a CDN or too tangled to follow."""
     call, client = member.parent, member["object"]
@@ -83,7 +93,7 @@ def client_call(evaluator: Evaluator, member: Node) -> Iterator[Load]:
     is_known = client.text in _CLIENTS and all(
         "import" in name.parent.type for name in evaluator.scopes.binding(client).declarations
     )
-    if not is_known and not (given.text[1:].startswith("http") and call.script.is_big):
+    if not is_known and not (given.text[1:].startswith("http") and _may_be_a_client(evaluator.value(client))):
         return
     for load in url_loads(evaluator.value(given), Kind.CONNECT, f".{member_name(member)}()", given):
         if not is_known:

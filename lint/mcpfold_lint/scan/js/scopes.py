@@ -1,23 +1,17 @@
-"""Which declaration a name refers to, and where else it is mentioned."""
+"""Which declaration a name refers to."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 from .syntax import FUNCTIONS, MEMBERS, NAMES, inherited, parameters
 from .tree import Node, Script
 
-# Following a mention means parsing the code around it, so a big script gets a smaller allowance.
-_MENTIONS_IN_SMALL, _MENTIONS_IN_BIG = 2_000, 16
-_SMALL_SCOPE = 10_000
-
-# What may follow a mention, in the syntax that `re` and RE2 share.
-ANYTHING = b""
-WRITTEN = rb"""["'`\]]{0,2}\s*(?:\+|\|\||&&|\?\?)?=[^=>]"""
-CALLED = rb"""["'`\]]{0,2}\s*(?:\?\.)?\(|\.(?:call|bind|apply)\("""
-_URL_ARGUMENT = rb"""\s*(?:=|\((?:[\w$]{1,20},)?)\s*["'`](?:https?:|wss?:|data:|\.?/)"""
-
+_FEW_SCRIPTS = 16
+_LONGEST_INDEXED = 20_000
 _SCOPES = FUNCTIONS | {"program", "statement_block", "switch_body", "for_statement", "for_in_statement"}
 _SCOPES |= {"catch_clause", "class"}
 _NAMED_DECLARATIONS = ("function_declaration", "generator_function_declaration", "class_declaration")
@@ -28,17 +22,20 @@ _HOLDS_STATEMENTS = frozenset(
 )
 
 
-class Binding(NamedTuple):
-    """A variable. One with no scope is a global of the page, declared or not."""
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """A variable. One with no scope is a global of the page, declared or not. There is one object for each."""
 
     name: str
     scope: Node | None
     declarations: tuple[Node, ...]
 
-
-class Mentions(NamedTuple):
-    nodes: list[Node]
-    complete: bool
+    @property
+    def is_constant(self) -> bool:
+        declarator = self.declarations[0].parent if self.declarations else None
+        if declarator is None or declarator.type != "variable_declarator":
+            return False
+        return declarator.script.data.startswith(b"const", declarator.parent.start)
 
 
 def declared_names(pattern: Node) -> Iterator[Node]:
@@ -104,14 +101,24 @@ def _by_name(names: Iterable[Node]) -> dict[str, list[Node]]:
 class Scopes:
     def __init__(self, scripts: list[Script]) -> None:
         self.scripts = scripts
-        self._has_big = any(script.is_big for script in scripts)
         self._tables: dict[Node, dict[str, list[Node]]] = {}
         self._enclosing: dict[Node, Node] = {}
         self._bindings: dict[tuple[Node | None, str], Binding] = {}
-        self._mentions: dict[tuple[object, ...], Mentions] = {}
-        self.searches_left = 0
-        """How many more times the whole of a big script may be searched for the site at hand."""
-        self.refusals = 0
+
+    @cached_property
+    def _scripts_by_word(self) -> dict[bytes, list[Script]]:
+        """Long scripts are quicker to search than to index, so they are listed under the empty word."""
+        index: dict[bytes, list[Script]] = {}
+        for script in self.scripts:
+            is_short = len(script.data) <= _LONGEST_INDEXED
+            for word in set(re.findall(rb"[\w$\x80-\xff]+", script.data)) if is_short else [b""]:
+                index.setdefault(word, []).append(script)
+        return index
+
+    def scripts_that_may_spell(self, name: str) -> Iterable[Script]:
+        if len(self.scripts) <= _FEW_SCRIPTS or not name.replace("$", "_").isidentifier():
+            return self.scripts
+        return chain(self._scripts_by_word.get(name.encode(), ()), self._scripts_by_word.get(b"", ()))
 
     def _scope_around(self, node: Node) -> Node:
         def decide(inner: Node) -> Node | None:
@@ -143,7 +150,7 @@ class Scopes:
 
     def global_binding(self, name: str) -> Binding:
         if (None, name) not in self._bindings:
-            sharing = (s for s in self.scripts if not s.is_module and name.encode(errors="replace") in s.data)
+            sharing = (script for script in self.scripts_that_may_spell(name) if not script.is_module)
             found = tuple(node for script in sharing for node in self._declared_in(script.root, name))
             self._bindings[None, name] = Binding(name, None, found)
         return self._bindings[None, name]
@@ -164,67 +171,3 @@ class Scopes:
             scope = self._scope_around(scope)
         self._bindings.update(dict.fromkeys(passed, found))
         return found
-
-    def _find(self, name: str, within: Node | None, followed_by: bytes, dotted: bool | None) -> Mentions:
-        """Nodes that spell `name`. Past the allowance, only those with a URL in sight are followed."""
-        nodes, complete = [], True
-        for script in [within.script] if within else self.scripts:
-            start, end = (within.start, within.end) if within else (0, len(script.data))
-            allowance = _MENTIONS_IN_BIG if script.is_big and end - start > _SMALL_SCOPE else _MENTIONS_IN_SMALL
-            for following in (followed_by, _URL_ARGUMENT):
-                offsets = (
-                    at
-                    for at in script.mentions(name, following, start, end)
-                    if dotted in (None, _is_property(script.data, at))
-                )
-                chosen = list(islice(offsets, allowance + 1))
-                if len(chosen) <= allowance:
-                    break
-                complete = False
-            else:
-                chosen = []
-            nodes += [script.node_at(at) for at in chosen]
-        return Mentions(nodes, complete)
-
-    def _may_search(self, within: Node | None) -> bool:
-        is_wide = within.script.is_big and within.end - within.start > _SMALL_SCOPE if within else self._has_big
-        self.searches_left -= is_wide
-        self.refusals += is_wide and self.searches_left < 0
-        return not is_wide or self.searches_left >= 0
-
-    def references(self, binding: Binding, followed_by: bytes = ANYTHING) -> Mentions:
-        """The mentions of a variable, other than its declarations. For a global, `window.name` counts."""
-        key = (binding.scope, binding.name, followed_by)
-        if key not in self._mentions:
-            if not self._may_search(binding.scope):
-                return Mentions([], False)
-            found = self._find(binding.name, binding.scope, followed_by, False if binding.scope else None)
-            nodes = []
-            for node in found.nodes:
-                if node.type in NAMES and node not in binding.declarations:
-                    if node.text == binding.name and self.binding(node) is binding:
-                        nodes.append(node)
-                elif node.parent.type == "member_expression" and node.parent["object"].text in _WINDOW:
-                    nodes.append(node.parent)
-            self._mentions[key] = Mentions(nodes, found.complete)
-        return self._mentions[key]
-
-    def properties(self, name: str, followed_by: bytes, within: Node | None = None) -> Mentions:
-        """Each `x.name` or `x["name"]`."""
-        key = (within, "." + name, followed_by)
-        if key not in self._mentions:
-            if not self._may_search(within):
-                return Mentions([], False)
-            found = self._find(name, within, followed_by, True)
-            keys = (node.parent if node.type == "string_fragment" else node for node in found.nodes)
-            members = [key.parent for key in keys if key.parent.type in MEMBERS and key.parent["object"] is not key]
-            self._mentions[key] = Mentions(members, found.complete)
-        return self._mentions[key]
-
-
-_WINDOW = ("window", "globalThis", "self")
-
-
-def _is_property(data: bytes, at: int) -> bool:
-    before = data[max(0, at - 3) : at]
-    return (before.endswith(b".") and before != b"...") or before[-2:] in (b'["', b"['", b"[`")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from ... import search
-from ...loads import HOLE, Feature, Found, Kind, Load, Trait, Use
+from ...loads import HOLE, Found, Kind, Load, Trait
 from ..document import Document
 from . import code_execution, elements, requests, sandbox, strings
 from .evaluate import Evaluator
@@ -27,7 +27,7 @@ _CALL_HANDLERS: dict[str, Callable[[Evaluator, Call, str], Iterator[Found]]] = {
 }
 _MEMBER_HANDLERS: dict[str, Callable[[Evaluator, Node], Iterator[Found]]] = {
     **dict.fromkeys(("src", "srcset", "href", "poster", "data", "ping", "baseVal"), elements.property_write),
-    **dict.fromkeys(("setAttribute", "setAttributeNS", "attr"), elements.attribute_write),
+    **dict.fromkeys(("setAttribute", "setAttributeNS", "attr", "prop"), elements.attribute_write),
     **dict.fromkeys(requests.CLIENT_METHODS, requests.client_call),
     "assign": elements.assigned_properties,
     "open": requests.xhr,
@@ -37,42 +37,46 @@ _MEMBER_HANDLERS: dict[str, Callable[[Evaluator, Node], Iterator[Found]]] = {
 _LAST_WORDS = {path.rpartition(".")[2] for path in (*_CALL_HANDLERS, *sandbox.STORES, "constructor")}
 
 _QUOTE = "[\"'`]"
-_URL_TAGS = "img|script|link|iframe|video|audio|source|track|object|embed|image|use|input"
+_GAP = search.GAP.decode()
+_DOT = rf"{_GAP}\??\.{_GAP}"
+_ASSIGNED = rf"{_GAP}(\|\||&&|\?\?)?=[^=]"
+_CLIENT_METHOD = f"({'|'.join(requests.CLIENT_METHODS)})"
 # `_FOCUS` skips from the start of a match to the word that matters.
 _CODE_SITES = (
     r"\b(fetch|WebSocket|EventSource|WebTransport|Worker|SharedWorker|importScripts|sendBeacon|eval|Function)\b",
     r"\b(localStorage|sessionStorage|indexedDB|getUserMedia|getCurrentPosition|watchPosition|addModule)\b",
-    r"\b(Audio|alert|confirm|prompt|open|setTimeout|setInterval|import)\s*\(",
-    r"\bWebAssembly\s*\.\s*\w+|\bserviceWorker\??\.register|\bclipboard\??\.write(Text)?|\bdocument\.cookie",
-    rf"(\.|\[{_QUOTE})(src|srcset|href|poster|ping|baseVal)({_QUOTE}\])?\s*=[^=]",
-    rf"\.(setAttribute|attr)\(\s*{_QUOTE}(?i:src|srcset|href|xlink:href|poster|data|ping){_QUOTE}",
+    rf"\b(Audio|alert|confirm|prompt|open|setTimeout|setInterval|import){_GAP}(\?\.)?\(",
+    rf"\b(WebAssembly{_DOT}\w+|serviceWorker{_DOT}register|clipboard{_DOT}write(Text)?|document{_DOT}cookie)",
+    rf"(\.{_GAP}|\[{_QUOTE})(src|srcset|href|poster|ping|baseVal)({_QUOTE}\])?{_ASSIGNED}",
+    rf"\b(setAttribute|attr|prop){_GAP}\({_GAP}{_QUOTE}(?i:src|srcset|href|xlink:href|poster|data|ping){_QUOTE}",
     rf"\.setAttributeNS\([^()]+href{_QUOTE}",
-    rf"(\baxios|\$|\bjQuery|\bd3|\bky)\.({'|'.join(requests.CLIENT_METHODS)})\(",
-    rf"\.({'|'.join(requests.CLIENT_METHODS)})\({_QUOTE}https?://",
+    rf"(\baxios|\$|\bjQuery|\bd3|\bky){_DOT}{_CLIENT_METHOD}{_GAP}\(",
+    rf"\.{_CLIENT_METHOD}\({_GAP}{_QUOTE}https?://",
     r"\}\)?\)\.constructor\b",
-    rf"\b(import|from)\s*{_QUOTE}",
-    rf"{_QUOTE}({_URL_TAGS}){_QUOTE}\s*,\s*\{{|{_QUOTE}src{_QUOTE}\s*,\s*{_QUOTE}|{_QUOTE}_blank{_QUOTE}",
-    rf"(?i:url\(|@import|image-set\(|<({_URL_TAGS})\s|<script>)",
+    rf"\b(import|from){_GAP}{_QUOTE}",
+    rf"{_QUOTE}({strings.URL_TAGS}){_QUOTE}{_GAP},{_GAP}\{{",
+    rf"{_QUOTE}src{_QUOTE}\s*,\s*{_QUOTE}|{_QUOTE}_blank{_QUOTE}",
+    rf"(?i:url\(|@import|image-set\(|<({strings.URL_TAGS})\s|<script>)",
     r"\.assign\(",
 )
 _SITE = "|".join(_CODE_SITES).encode()
-_MAKES_OBJECT = rf"createElement\({_QUOTE}object".encode()
+_MAY_HAVE_AN_OBJECT = rf"\({_QUOTE}object{_QUOTE}\)|<object\b".encode()
 _FOCUS = re.compile(
-    rb"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky)[\s?]*\.\s*|[.\["'`})]+)?"""
+    rf"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky){_DOT}|[.\["'`}})]+{_GAP})?""".encode()
 )
 # What follows a name when it plainly is not called, or is called with nothing that loads.
 _HARMLESS = re.compile(
     rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)| [a-z])|Function\]"
-    rb"|set\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\((?:\\?[\"']?#|\)|\w\)\{)"
-    rb"|\.assign\((?![^;]{0,120}?\b(?:src|href|srcset|poster)\s*[:,}])"
+    rb"|set[TI]\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\((?:\\?[\"']?#|\)|\w\)\{)"
+    rb"|\.assign\((?![^;]{0,400}?\b(?:src|href|srcset|poster)[\"']?\s*[:,}])"
 )
 
 
-def _offsets(script: Script) -> Iterator[tuple[int, bytes]]:
+def _offsets(script: Script, page_has_object: bool) -> Iterator[tuple[int, bytes]]:
     """Each place worth a look, with the text that matched there."""
     data = script.data
     # `.data =` is everywhere, and loads only on an <object>.
-    has_object = len(data) < 20_000 or search.pattern(_MAKES_OBJECT).search(script.code.data)
+    has_object = page_has_object or search.pattern(_MAY_HAVE_AN_OBJECT).search(script.code.data)
     regex, position = search.pattern(_SITE + rb"|\.data\s*=[^=]" * bool(has_object), captures=False), 0
     while match := regex.search(data, position):
         start, matched = match.start(), match[0]
@@ -87,6 +91,7 @@ class _Scan:
     def __init__(self, scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner) -> None:
         self.evaluator = Evaluator(scripts, document)
         self.scan_markup = scan_markup
+        self.has_object = any(element.tag == "object" for element in document.elements)
         self.seen: set[tuple[Node, str]] = set()
         self.last_string: Node | None = None
 
@@ -96,13 +101,14 @@ class _Scan:
         return not known
 
     def script(self, script: Script) -> Iterator[Found]:
-        if broken := script.syntax_error():
-            yield Use(Feature.UNCHECKED, "", broken)
-        for offset, matched in _offsets(script):
+        for offset, matched in _offsets(script, self.has_object):
             self.evaluator.start_site()
             node = script.node_at(offset)
             found = list(self._site(node, matched))
-            if found and not self.evaluator.conditions.is_dead(node):
+            reachability = self.evaluator.reachability
+            # Looking at a function's callers is not worth it for a load that is unknown anyway.
+            is_vague = all(isinstance(item, Load) and item.url == HOLE for item in found)
+            if found and not (reachability.is_dead(node) if is_vague else reachability.never_runs(node)):
                 traits = {Trait.BY_SCRIPT, *[Trait.IN_WORKER] * (script.role is Role.WORKER)}
                 yield from (f._replace(traits=f.traits | traits) if isinstance(f, Load) else f for f in found)
 
@@ -115,8 +121,7 @@ class _Scan:
         elif node.type == "property_identifier" and node.parent.type == "member_expression":
             yield from self._member(node.parent)
         elif node.parent.type == "pair_pattern" and node.text in _LAST_WORDS and node.parent["value"].type in NAMES:
-            scopes = self.evaluator.scopes
-            for alias in scopes.references(scopes.binding(node.parent["value"])).nodes:
+            for alias in self.evaluator.references(self.evaluator.scopes.binding(node.parent["value"])).nodes:
                 yield from self._global(alias)
         elif node.type in NAMES and node.text in _LAST_WORDS:
             yield from self._global(node)

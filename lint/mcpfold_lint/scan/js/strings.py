@@ -10,13 +10,35 @@ from ...source import Source, Span
 from .. import css
 from . import libraries
 from .evaluate import Evaluator
-from .syntax import ASSIGNMENTS, CALLS, MEMBERS, STRINGS, callee, callee_name, is_discarded, key_name, member_name
+from .syntax import (
+    ASSIGNMENTS,
+    CALLS,
+    MEMBERS,
+    STRINGS,
+    arguments,
+    callee,
+    callee_name,
+    is_discarded,
+    key_name,
+    literal,
+    member_name,
+    template_parts,
+)
 from .tree import Node
-from .values import Is
+from .values import UNKNOWN, Is, Values, as_text, concatenate, text
 
 MarkupScanner = Callable[[Source, bool], Iterator[Found]]
 """Scans markup; the flag says whether its scripts run."""
 
+URL_TAGS = "img|script|link|iframe|video|audio|source|track|object|embed|image|use|input"
+# Matches text after which a URL, or something that decides how one is loaded, may come next.
+_OPEN_PLACE = re.compile(
+    r"""(?is)(?:\b(?:src|srcset|srcdoc|href|poster|data|rel|as|type|style)\s*=\s*(?:"[^"]*|'[^']*|[^\s"'>]*)"""
+    rf"""|<(?:{URL_TAGS})\b(?:[^>"']|"[^"]*"|'[^']*')*+|<script\b[^<]*"""
+    r"""|(?:url|format)\([^)]*|(?:@import|image-set\()[^;]*)\Z"""
+)
+_IN_DATA_URL = re.compile(r"""["'(=]data:[^"')\s]*\Z""")
+_CONTEXT = 400
 _TAG = re.compile(r"<[a-zA-Z][\w-]*[\s>/]")
 _CSS_PROPERTY = re.compile(
     r"(?i)(webkit|-webkit-)?(background|mask|border-?image|list-?style|cursor|content|--|style|css)"
@@ -63,6 +85,39 @@ def whole_string(node: Node) -> Node | None:
             node = parent.parent
         else:
             return node
+
+
+def _pieces(node: Node) -> Iterator[str | Node]:
+    """The texts and the other expressions that a string expression joins, in order."""
+    pending: list[str | Node] = [node]
+    while pending:
+        piece = pending.pop()
+        if isinstance(piece, str) or (written := literal(piece)) is not None:
+            yield piece if isinstance(piece, str) else written or ""
+        elif piece.type == "template_string":
+            pending += reversed(template_parts(piece))
+        elif piece.type == "binary_expression" and piece.operator == "+":
+            pending += [piece["right"], piece["left"]]
+        elif piece.type == "call_expression" and member_name(callee(piece)) == "concat":
+            pending += [*reversed(arguments(piece)), callee(piece)["object"]]
+        else:
+            yield piece
+
+
+def _parts_that_matter(evaluator: Evaluator, node: Node) -> Iterator[Values]:
+    """The value of each piece of a string. Those that cannot be part of a URL are not worked out."""
+    before = ""
+    for piece in _pieces(node):
+        if isinstance(piece, str):
+            values = text(piece)
+        elif _OPEN_PLACE.search(before) and not _IN_DATA_URL.search(before):
+            evaluator.start_site()
+            evaluator.budget.lower()
+            values = evaluator.value(piece)
+        else:
+            values = UNKNOWN
+        yield values
+        before = (before + as_text(values)[0].text[-_CONTEXT:])[-_CONTEXT:]
 
 
 def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
@@ -113,8 +168,7 @@ def _css_loads(source: Source, is_font: bool) -> Iterator[Load]:
 
 def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner) -> Iterator[Found]:
     """What the string expression `node` loads once it is used as markup or CSS."""
-    evaluator.glance()
-    texts = [value.text for value in evaluator.texts(node)]
+    texts = [value.text for value in as_text(concatenate(_parts_that_matter(evaluator, node)))]
     is_markup = any(_TAG.search(content) for content in texts)
 
     def scan(fates: set[Fate]) -> list[Found]:
@@ -129,7 +183,7 @@ def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner)
         yield from (found._replace(doubt=_UNTRACED) for found in most)
         return
     evaluator.start_site()
-    evaluator.glance()
+    evaluator.budget.lower()
     ends, complete = evaluator.flow.ends(node, is_text=True)
     fates = {_fate(evaluator, end, is_markup) for end in ends}
     if fates <= {Fate.INERT} and (complete or fates):

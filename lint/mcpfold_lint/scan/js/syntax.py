@@ -22,8 +22,12 @@ MEMBERS = frozenset({"member_expression", "subscript_expression"})
 STRINGS = frozenset({"string", "template_string"})
 NAMES = frozenset({"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"})
 ASSIGNMENTS = frozenset({"assignment_expression", "augmented_assignment_expression"})
+WINDOW_NAMES = ("window", "self", "globalThis")
+OWNER_WRAPPER = "(globalThis.__mcpfold?.own??Object)"
+"""The bundler calls this on whatever a script reads `location` from. It stands for its argument."""
 
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{0*([0-9a-fA-F]{1,5})\}|(.))", re.DOTALL)
+_WRAPPER_BYTES = OWNER_WRAPPER.encode()
 _SINGLE_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
 T = TypeVar("T")
 
@@ -71,9 +75,28 @@ def member_name(node: Node) -> str | None:
 
 def unwrap(node: Node) -> Node:
     """The expression that gives a parenthesis, a sequence or an await its value."""
-    while node.type in ("parenthesized_expression", "sequence_expression", "await_expression") and node.children:
-        node = node.children[-1]
-    return node
+    while True:
+        if node.type in ("parenthesized_expression", "sequence_expression", "await_expression"):
+            inner = node.children
+        else:
+            inner = arguments(node) if _is_owner_wrapper(node) else []
+        if not inner:
+            return node
+        node = inner[-1]
+
+
+def _is_owner_wrapper(node: Node) -> bool:
+    starts_so = node.type == "call_expression" and node.script.data.startswith(_WRAPPER_BYTES, node.start)
+    return starts_so and callee(node).end == node.start + len(_WRAPPER_BYTES)
+
+
+def is_target(node: Node) -> bool:
+    """Whether an expression is assigned to."""
+    parent = node.parent
+    if parent.type in ASSIGNMENTS or parent.type == "for_in_statement":
+        return parent["left"] is node
+    is_default = parent.type.endswith("assignment_pattern") and parent["right"] is node
+    return parent.type == "update_expression" or ("pattern" in parent.type and not is_default)
 
 
 def is_discarded(node: Node) -> bool:

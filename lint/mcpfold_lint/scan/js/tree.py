@@ -20,8 +20,7 @@ from .outline import Block, outline
 
 T = TypeVar("T")
 PARSED_WHOLE_BELOW = 20_000
-_BIG_ABOVE = 100_000
-_FEW_CHILDREN = 32
+_FEW_CHILDREN, _FEW_BYTES = 32, 3_000
 # Legal where the grammar allows neither: a NUL in a string, and a malformed escape in a tagged template.
 _ILLEGIBLE = rb"\0|(?<=\\)(?:u(?![\da-fA-F]{4}|\{[\da-fA-F]+\})|x(?![\da-fA-F]{2}))"
 # What makes the inside of each kind of block a program of its own.
@@ -150,6 +149,14 @@ class Node:
             return [child for piece in map(self.parsed, self.level) for child in piece.children(piece.root, self)]
         return self.piece.children(self.raw, self) if self.raw and self.piece else []
 
+    def children_that_may_start(self, words: tuple[str, ...]) -> list["Node"]:
+        """The children that start with one of the words, and maybe others. The rest need not be parsed."""
+        if not self.block or self.level.whole.size < _FEW_BYTES:
+            return self.children
+        whole = self.level.whole
+        places = sorted(whole.real(at) for word in words for at in occurrences(whole.skeleton, word))
+        return list(dict.fromkeys(filter(None, map(self.child_at, places))))
+
     @property
     def level(self) -> Level:
         """Of a node with a `block`."""
@@ -191,7 +198,9 @@ class Role(Enum):
     PAGE = auto()
     WORKER = auto()
     HANDLER = auto()
-    """The code of an `on...` attribute or a `javascript:` link. It is a function's body, so it may `return`."""
+    """The code of an `on...` attribute. It is a function's body, so it may `return`."""
+    LINK = auto()
+    """The code of a `javascript:` URL."""
     BABEL = auto()
     """JSX or TypeScript that Babel compiles in the page."""
 
@@ -209,15 +218,13 @@ class Script:
         self.role = role
         self.owner_tag = owner_tag
         """For a handler, the tag of the element that has it."""
-        self.is_big = len(self.data) > _BIG_ABOVE
-        """Taken for a bundle of libraries, in which values are followed less far."""
         self.is_whole = len(self.data) < PARSED_WHOLE_BELOW
         self._last: Node | None = None
 
     def parse_whole(self) -> None:
         self.is_whole = True
         self._last = None
-        for name in ("root", "code"):
+        for name in ("root", "_live", "code"):
             self.__dict__.pop(name, None)
 
     @cached_property
@@ -237,19 +244,21 @@ class Script:
         raise Misread(self)
 
     @cached_property
+    def _live(self) -> Stretch:
+        inert = [Block(start - 1, end + 1, None) for start, end in self._inert] if self.root else []
+        return Stretch(self.data, 0, len(self.data), inert)
+
+    @cached_property
     def code(self) -> Source:
         """The script with its long strings and its literals of pure data emptied. No name is used in those."""
-        ends = [offset for bounds in self._inert for offset in bounds] if self.root else []
-        kept = map(self.source.span, [0, *ends[1::2]], [*ends[::2], len(self.data)])
-        return Source.join("", kept) if ends else self.source
+        live = self._live
+        return Source("", live.skeleton, lambda start, end: self.source.span(live.real(start), live.real(end)))
 
     def mentions(self, word: str, followed_by: bytes, start: int, end: int) -> Iterator[int]:
         """Where a word stands before text that matches an RE2 pattern. Strings and comments may be among them."""
-        code = self.code if end - start == len(self.data) else self.source
-        if code is self.source or code.trace is None:
-            return occurrences(self.data, word, start, end, followed_by)
-        trace = code.trace
-        return (trace(at, at).start for at in occurrences(code.data, word, followed_by=followed_by))
+        live = self._live
+        found = occurrences(live.skeleton, word, live.local(start), live.local(end - 1) + 1, followed_by)
+        return map(live.real, found)
 
     def node_at(self, offset: int) -> Node:
         """The innermost named node. The search starts from the last answer, so nearby ones are cheap."""

@@ -34,6 +34,10 @@ class Is(Enum):
     """An instance of the built-in class named in `text`."""
     ELEMENT = auto()
     """`text` is the tag, if known."""
+    ELEMENTS = auto()
+    """A list of elements of the tag in `text`, if known."""
+    EVENT = auto()
+    """`text` is the tag of the element that listens for it, if known."""
 
 
 class Frame:
@@ -88,6 +92,13 @@ def as_text(values: Values) -> Values:
     return union([[Value(Is.TEXT, v.text, v.node) if v.kind in spelled else Value(Is.TEXT, HOLE) for v in present]])
 
 
+def _without_empty_default(start: Values) -> Values:
+    """In `(options.base || "") + name`, the base is taken to be set. The other reading is a guess that it is not."""
+    if UNKNOWN[0] not in start:
+        return start
+    return tuple(value for value in start if value.kind is not Is.TEXT or value.text)
+
+
 def concatenate(parts: Iterable[Values]) -> Values:
     """Every way to pick one alternative from each part, keeping the node of the first that has text."""
     results: list[tuple[list[str], Node | None]] = [([], None)]
@@ -95,7 +106,7 @@ def concatenate(parts: Iterable[Values]) -> Values:
     for part in parts:
         if part == UNREACHED:
             return UNREACHED
-        choices = as_text(part)
+        choices = as_text(part if size else _without_empty_default(part))
         size += max(len(choice.text) for choice in choices)
         if len(results) * len(choices) > MOST_ALTERNATIVES or size > LONGEST_TEXT:
             choices = text(HOLE)

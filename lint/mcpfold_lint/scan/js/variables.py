@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from ... import urls
 from ...loads import HOLE
 from . import builtins, members, narrowing
-from .conditions import is_target
-from .scopes import WRITTEN, Binding
-from .syntax import ASSIGNMENTS, CLASSES, FUNCTIONS, ancestors, enclosing_function, key_name, member_name, parameters
-from .tree import Node
-from .values import NOTHING, UNKNOWN, Frame, Is, Value, Values, text, union
+from .mentions import WRITTEN, Mentions
+from .scopes import Binding
+from .syntax import (
+    ASSIGNMENTS,
+    CLASSES,
+    FUNCTIONS,
+    ancestors,
+    enclosing_function,
+    is_target,
+    key_name,
+    member_name,
+    parameters,
+)
+from .tree import Node, Role
+from .values import NOTHING, UNKNOWN, UNREACHED, Frame, Is, Value, Values, text, union
 
 if TYPE_CHECKING:
     from .evaluate import Evaluator
 
-# Each caller followed mixes in the arguments of unrelated calls. In a library that soon yields URLs
-# that no run would, so a bundle is followed less far than a hand-written script.
-_CALLERS_IN_SMALL, _CALLERS_IN_BIG = 5, 2
+_MOST_WRITES, _FEW_WRITES = 64, 8
+_PATH = re.compile(rb"""["'`}](?:\w+:/|\.\.?)?/[\w/$]""")
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _ALWAYS_RUNS_ITS_PARTS = (
     "expression_statement",
@@ -32,9 +42,10 @@ _ALWAYS_RUNS_ITS_PARTS = (
 def read(evaluator: Evaluator, identifier: Node, frame: Frame | None) -> Values:
     binding = evaluator.scopes.binding(identifier)
     if binding.scope is None and not binding.declarations:
+        if binding.name == "event" and identifier.script.role is Role.HANDLER:
+            return (Value(Is.EVENT, identifier.script.owner_tag),)
         return read_global(evaluator, binding.name)
     values = _written_values(evaluator, binding, identifier, frame)
-    values = narrowing.past_guards(identifier, values)
     if any(value.kind is Is.URL for value in values):
         return _after_url_setters(evaluator, binding, values)
     return values
@@ -50,31 +61,49 @@ def read_global(evaluator: Evaluator, name: str) -> Values:
     return (Value(Is.ELEMENT, element.tag) if element else Value(Is.GLOBAL, name),)
 
 
-def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, frame: Frame | None) -> Values:
-    is_constant = any(
-        name.parent.type == "variable_declarator" and name.script.data.startswith(b"const", name.parent.parent.start)
-        for name in binding.declarations
-    )
-    writes, complete = list(binding.declarations), True
-    if not is_constant:
-        mentions, complete = evaluator.scopes.references(binding, WRITTEN)
-        assigned = (node for node in mentions if node.parent.type in ASSIGNMENTS and node.parent["left"] is node)
-        writes += [node for node in assigned if not evaluator.conditions.is_dead(node)]
-    if len(writes) == 1 and writes[0].parent.type == "variable_declarator" and not writes[0].parent.field("value"):
+def _writes(evaluator: Evaluator, binding: Binding, use: Node | None) -> Mentions:
+    """The places that give a variable a value. Of very many, those that stand just before the use."""
+    declarations = binding.declarations
+    if binding.is_constant:
+        return Mentions(list(declarations), True)
+    mentions, complete = evaluator.references(binding, WRITTEN)
+    if len(declarations) + len(mentions) > _MOST_WRITES:
+        return Mentions(evaluator.search.written_before(use) if use else [], False)
+    if len(declarations) == 1 and not mentions and _is_declared_empty(declarations[0]):
         # Linking turns `const {a} = b` into `var a` and `({a} = b)`.
-        mentions, complete = evaluator.scopes.references(binding)
-        writes += [node for node in mentions if node is not use and is_target(node)]
+        mentions, complete = evaluator.references(binding)
+    assigned = (node for node in mentions if is_target(node) and not evaluator.reachability.is_dead(node))
+    return Mentions([*declarations, *assigned], complete)
+
+
+def _is_declared_empty(name: Node) -> bool:
+    return name.parent.type == "variable_declarator" and not name.parent.field("value")
+
+
+def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, frame: Frame | None) -> Values:
+    writes, complete = _writes(evaluator, binding, use)
     if use and len(writes) > 1:
-        writes = _reaching(writes, use) if len(writes) < 200 else writes[:1]
-        complete = complete and len(writes) < 200
+        writes = _reaching(writes, use)
     groups: list[Values] = [() if complete else UNKNOWN]
-    for target in writes:
-        values = _bound(evaluator, target, frame)
-        for later in writes if use and len(writes) < 8 else ():
-            if use and later.script is use.script and target.start < later.start and later.parent.end <= use.start:
-                values = narrowing.past_rewrite(later, use, values)
+    for write in writes:
+        values = _bound(evaluator, write, frame)
+        if use and any(value.kind is Is.TEXT for value in values):
+            values = _narrowed(evaluator, values, write, writes if len(writes) < _FEW_WRITES else [], use)
         groups.append(values)
     return union(groups)
+
+
+def _narrowed(evaluator: Evaluator, values: Values, write: Node, others: list[Node], use: Node) -> Values:
+    """Those values of one write that get past the tests between it and a use."""
+    guards = evaluator.reachability.guards
+    for later in others:
+        if later.script is use.script and write.start < later.start and later.parent.end <= use.start:
+            around = (guard for guard in guards(later) if not guard.test.parent.contains(use))
+            values = narrowing.past_rewrite(use.text, values, (g for g in around if g.test.parent.contains(later)))
+    # A test says nothing of a value that is written after it.
+    is_local = write.script is use.script and write.start < use.start
+    tests = (guard for guard in guards(use) if not is_local or write.start < guard.test.end)
+    return narrowing.past_guards(use.text, values, tests) or UNREACHED
 
 
 def _reaching(writes: list[Node], use: Node) -> list[Node]:
@@ -109,7 +138,7 @@ def _always_precedes(write: Node, use: Node) -> bool:
 
 def _bound(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
     """What a name or pattern receives where it stands."""
-    return evaluator.step(lambda: _received(evaluator, target, frame))
+    return evaluator.budget.step(lambda: _received(evaluator, target, frame))
 
 
 def _received(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
@@ -155,18 +184,27 @@ def _argument(evaluator: Evaluator, function: Node, index: int, frame: Frame | N
         if frame.arguments is None:
             return UNKNOWN
         return evaluator.value(frame.arguments[index], frame.caller) if index < len(frame.arguments) else NOTHING
-    if evaluator.callers_followed >= (_CALLERS_IN_BIG if function.script.is_big else _CALLERS_IN_SMALL):
+    if index == 0 and (elements := members.listening_elements(evaluator, function)):
+        return tuple(Value(Is.EVENT, element.text) for element in elements)
+    if not evaluator.callers_left:
         return UNKNOWN
-    evaluator.callers_followed += 1
+    evaluator.callers_left -= 1
     try:
         calls, complete = evaluator.flow.calls_of(function)
-        return union([*(call.argument(evaluator, index) for call in calls), () if calls and complete else UNKNOWN])
+        groups: list[Values] = [() if calls and complete else UNKNOWN]
+        for call in calls:
+            # A function that is given paths is worth following to all its callers, however many.
+            given = call.place_of(index)
+            if _PATH.search(given.script.data, given.start, given.end):
+                evaluator.budget.reward(given)
+            groups.append(call.argument(evaluator, index))
+        return union(groups)
     finally:
-        evaluator.callers_followed -= 1
+        evaluator.callers_left += 1
 
 
 def _after_url_setters(evaluator: Evaluator, binding: Binding, values: Values) -> Values:
-    uses = (node.parent for node in evaluator.scopes.references(binding).nodes)
+    uses = (node.parent for node in evaluator.references(binding).nodes)
     changed = {member_name(use) for use in uses if use.parent.type in ASSIGNMENTS and use.parent["left"] is use}
     if changed & {"href", "protocol", "host", "hostname", "port"}:
         return UNKNOWN

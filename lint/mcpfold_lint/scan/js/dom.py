@@ -1,0 +1,71 @@
+"""Which elements the DOM's own properties and methods give."""
+
+import re
+
+from ..attributes import url_names
+from ..document import Document
+from .syntax import ASSIGNMENTS, MEMBERS, arguments, callee, callee_name, member_name
+from .tree import Node
+from .values import Is, Value, Values, union
+
+FINDERS = (
+    *("getElementById", "querySelector", "closest"),
+    *("querySelectorAll", "getElementsByTagName", "getElementsByClassName", "getElementsByName"),
+)
+_OF_THE_DOCUMENT = {
+    **{name: Value(Is.ELEMENT, name) for name in ("body", "head")},
+    "documentElement": Value(Is.ELEMENT, "html"),
+    "currentScript": Value(Is.ELEMENT, "script"),
+    "activeElement": Value(Is.ELEMENT),
+    **{f"{tag}s": Value(Is.ELEMENTS, tag) for tag in ("script", "embed", "form")},
+    "images": Value(Is.ELEMENTS, "img"),
+    "links": Value(Is.ELEMENTS, "a"),
+}
+# No other kind of object has properties of these names.
+_ALWAYS_AN_ELEMENT = (
+    *("firstElementChild", "lastElementChild", "nextElementSibling", "previousElementSibling"),
+    *("parentElement", "currentTarget"),
+)
+_RELATIVES = ("firstChild", "lastChild", "nextSibling", "previousSibling", "parentNode")
+_LAST_TAG = re.compile(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)(?:[.#:\[][^\s>+~,]*)?$")
+_LONGEST_QUERY = 200
+
+
+def member(owner: Value, name: str) -> Value | None:
+    if owner.kind is Is.GLOBAL and owner.text == "document":
+        return _OF_THE_DOCUMENT.get(name)
+    if owner.kind is Is.ELEMENTS:
+        return None if name == "length" else Value(Is.ELEMENT, owner.text)
+    if owner.kind is Is.EVENT and name in ("target", "currentTarget"):
+        # The event may have bubbled up to the element that listens, unless that is one that loads.
+        return Value(Is.ELEMENT, owner.text if "src" in url_names(owner.text) else "")
+    if owner.kind is Is.ELEMENT and name in ("children", "childNodes"):
+        return Value(Is.ELEMENTS)
+    is_element = name in _ALWAYS_AN_ELEMENT or (owner.kind is Is.ELEMENT and name in _RELATIVES)
+    return Value(Is.ELEMENT) if is_element else None
+
+
+def found(document: Document, method: str, query: str) -> Values:
+    """What one of `FINDERS` gives."""
+    selector = {"getElementsByClassName": f".{query}", "getElementsByName": f'[name="{query}"]'}.get(method, query)
+    if method == "getElementById" or (selector[:1] == "#" and selector[1:] in document.ids):
+        element = document.ids.get(query.removeprefix("#"))
+        tags = [element.tag] if element else []
+    elif last := _LAST_TAG.search(selector[-_LONGEST_QUERY:]):
+        tags = [last[1].lower()]
+    else:
+        tags = document.select(selector[:_LONGEST_QUERY]) or []
+    if method in ("getElementById", "querySelector", "closest"):
+        return (Value(Is.ELEMENT, tags[0] if tags else ""),)
+    return union([[Value(Is.ELEMENTS, tag) for tag in tags or [""]]])
+
+
+def listened_to(function: Node) -> Node | None:
+    """The `x` of `x.onerror = function` or `x.addEventListener("error", function)`."""
+    parent = function.parent
+    if parent.type in ASSIGNMENTS and (member_name(parent["left"]) or "").startswith("on"):
+        return parent["left"]["object"]
+    call = parent.parent
+    if parent.type == "arguments" and callee_name(call) == "addEventListener" and callee(call).type in MEMBERS:
+        return callee(call)["object"] if function in arguments(call)[1:2] else None
+    return None
