@@ -15,6 +15,7 @@ from .config.file import Config
 from .config.selection import Selection, chosen_apps
 from .errors import CheckFailed, InputError
 from .folders import pages_in
+from .link.service import Service
 from .options import (
     AppKeywords,
     CheckKeywords,
@@ -58,11 +59,14 @@ def fold(entry: Path, options: Options, save_lock: bool = True) -> Bundle:
     """As `build`, but a page that fails its check is returned too."""
 
     def work(inputs: Inputs) -> Bundle:
-        from .pipeline import build_app
+        with Service() as esbuild:
+            # It gets ready while the engine is imported.
+            esbuild.start()
+            from . import pipeline
 
-        return build_app(entry, options, inputs, save_lock)
+            return pipeline.build(entry, options, inputs, save_lock, esbuild)
 
-    return cache.cached("build", entry, options, work)
+    return cache.build(entry, options, work)
 
 
 def check(file: StrPath, **options: Unpack[CheckKeywords]) -> Report:
@@ -72,12 +76,12 @@ def check(file: StrPath, **options: Unpack[CheckKeywords]) -> Report:
 
 
 def check_page(file: Path, options: Options) -> Report:
-    def work(inputs: Inputs) -> Bundle:
-        from .judge import check_file
+    def work(inputs: Inputs) -> Report:
+        from . import judge
 
-        return Bundle(b"", {}, check_file(file, options, inputs))
+        return judge.check_file(file, options, inputs)
 
-    return cache.cached("check", file, options, work).report
+    return cache.check(file, options, work)
 
 
 def check_html(text: str, **options: Unpack[CheckKeywords]) -> Report:

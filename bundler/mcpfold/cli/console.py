@@ -1,6 +1,7 @@
 """stdout carries the one thing that was asked for; summaries, progress and failures go to stderr."""
 
 import io
+import logging
 import os
 import sys
 import threading
@@ -33,10 +34,19 @@ class Display:
         return report.summary(self.verbose or self.format == "json")
 
 
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"warning: {record.getMessage()}")
+
+
+_WARNINGS = _Warnings(logging.WARNING)
+
+
 def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logging.getLogger("mcpfold").addHandler(_WARNINGS)
 
 
 def _wants_colour(stream: TextIO | None) -> bool:
