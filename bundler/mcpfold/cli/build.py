@@ -7,16 +7,13 @@ from pathlib import Path
 
 import click
 
-from mcpfold_lint import files
-from mcpfold_lint.findings import Report
-
 from .. import api, parallel
-from ..bundle import Bundle, write_together
-from ..config.apps import App, hand_written_files
+from ..config.apps import App
 from ..config.selection import Selection, chosen_apps
 from ..errors import InputError
 from . import console, flags
 from .console import Display
+from .outcome import publish
 
 
 def _with_outputs(apps: list[App], entry: Path | None, output: str | None) -> list[App]:
@@ -33,32 +30,6 @@ def _with_outputs(apps: list[App], entry: Path | None, output: str | None) -> li
     return apps
 
 
-def _describe(app: App, bundle: Bundle, seconds: float, display: Display) -> None:
-    for file in bundle.embedded if display.verbose else ():
-        console.say(f"{console.size(file.size):>10}  {file.path}  ({file.reason})")
-    outcome = display.summary(bundle.report) if app.options.check else "not checked"
-    name = files.label(app.output or app.entry)
-    console.say(f"built {name}: {console.size(len(bundle.data))} in {seconds:.2f} s, {outcome}")
-
-
-def _publish(selection: Selection, display: Display, built: list[tuple[App, Bundle]], start: float) -> int:
-    """Writes every app, or none."""
-    report = Report.combine(bundle.report for _, bundle in built)
-    to_files = [(app.output, bundle) for app, bundle in built if app.output]
-    # A failure to write is reported in place of the findings, so that stdout holds one document.
-    if report.ok and to_files:
-        write_together(to_files, hand_written_files(selection.config))
-    console.show(report, display, on_stderr=not to_files)
-    if not report.ok:
-        console.say(f"nothing written: {display.summary(report)}")
-        return 1
-    if not to_files:
-        console.write_out(built[0][1].data)
-    for app, bundle in built:
-        _describe(app, bundle, time.perf_counter() - start, display)
-    return 0
-
-
 @flags.command(
     click.argument("entry", required=False, type=flags.FILE),
     flags.flag(
@@ -73,19 +44,27 @@ def _publish(selection: Selection, display: Display, built: list[tuple[App, Bund
     *flags.FOLDING,
     flags.switch("--no-check", "check", value=False, help="Write the page without checking it."),
     flags.switch("--verify", help="Always run the page, and write it only if verify passes."),
+    flags.switch("--watch", help="Build again whenever an input changes."),
     flags.NO_CACHE,
     *flags.SETTLING,
     *flags.JUDGING,
     *flags.REPORTING,
 )
-def build(selection: Selection, display: Display, entry: Path | None, output: str | None) -> int:
+def build(selection: Selection, display: Display, entry: Path | None, output: str | None, watch: bool) -> int:
     """Fold an app into one file, check it, and write it only if it passes.
 
     ENTRY is an HTML file, a folder holding index.html, a script, or - for a page on stdin.
     Without it, the configured apps are built.
     """
     start = time.perf_counter()
+    if watch:
+        from .watching import keep_building
+
+        started_ns = time.time_ns()
+        return keep_building(
+            selection.config, display, _with_outputs(chosen_apps(selection, entry), entry, output), started_ns
+        )
     with console.progress("building"):
         apps = _with_outputs(chosen_apps(selection, entry), entry, output)
         bundles = parallel.each(lambda app: api.fold(app.entry, app.options), apps)
-    return _publish(selection, display, list(zip(apps, bundles, strict=True)), start)
+    return publish(selection.config, display, list(zip(apps, bundles, strict=True)), start)
