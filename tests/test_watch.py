@@ -1,10 +1,13 @@
 """build --watch, and the page that is served from its current source."""
 
+import asyncio
 import signal
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+
+import pytest
 
 import mcpfold
 from mcpfold.link.service import Service
@@ -89,3 +92,22 @@ def test_a_file_that_is_no_input_is_no_change(project):
 def test_it_needs_an_output(project):
     result = project.write({"a.html": page()}).run("build", "a.html", "--watch")
     assert (result.returncode, "--watch needs a file" in result.stderr) == (2, True)
+
+
+def test_a_page_registered_by_its_source_is_built_on_each_read(project):
+    from mcp.server import MCPServer
+
+    server = MCPServer("tides")
+    project.write({"index.html": module(), "main.js": "document.title = 'first'"})
+    mcpfold.register(server, "ui://tides/app.html", "index.html")
+
+    def read():
+        (item,) = asyncio.run(server.read_resource("ui://tides/app.html"))
+        return item
+
+    assert "first" in read().content
+    project.write({"main.js": "fetch('https://a.example/second')"})
+    with pytest.raises(Exception, match=r"ui://tides/app\.html"):
+        read()
+    project.write({"index.meta.json": {"connectDomains": ["https://a.example"]}})
+    assert ("second" in read().content, read().meta["ui"]["csp"]) == (True, {"connectDomains": ["https://a.example"]})

@@ -24,13 +24,14 @@ __all__ = [
     "check_html",
     "check_server",
     "load",
+    "register",
 ]
 _HOMES = ("mcpfold_lint.findings", "mcpfold.errors", "mcpfold.bundle", "mcpfold.api")
 
 if TYPE_CHECKING:
     from mcpfold_lint.findings import Finding, Report, Severity
 
-    from .api import build, check, check_html, check_server, load
+    from .api import build, check, check_html, check_server, load, register
     from .bundle import Bundle, EmbeddedFile
     from .errors import CheckFailed, Error, InputError, LimitError, OutputError, RemoteError, ToolError
 else:

@@ -26,6 +26,7 @@ from .options import (
     naming_a_server,
     validated,
 )
+from .server import publishing
 from .site.inputs import Inputs
 
 
@@ -47,6 +48,18 @@ def build(entry: StrPath | None = None, **options: Unpack[AppKeywords]) -> Bundl
     """Fold a page, its folder, a script or a configured app. Raises `CheckFailed` if it would not work."""
     app = _app(entry, validated(options, AppKeywords))
     return _passed(fold(app.entry, app.options))
+
+
+def register(
+    server: object, uri: str, entry: StrPath | None = None, name: str | None = None, **options: Unpack[AppKeywords]
+) -> None:
+    """For development: publish an app so that each read of it gets its current source, built and checked."""
+    from .live import LiveBuild
+
+    app = _app(entry, validated(options, AppKeywords))
+    # esbuild ends by itself when the server's process does.
+    live = LiveBuild(app.entry.absolute(), app.options, Service(keeps_contexts=True))
+    publishing.register(server, lambda: _passed(live.current().bundle).contents(uri), name)
 
 
 def _passed(bundle: Bundle) -> Bundle:
