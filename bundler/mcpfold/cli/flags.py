@@ -113,6 +113,11 @@ SERVER = (
     flag("--stdio", metavar="COMMAND", help="An MCP server to start."),
     flag("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="For --server."),
 )
+VIEWING = (
+    flag("--tool", metavar="NAME", help="Call this tool with --tool-input, and give its view the result."),
+    flag("--theme", type=click.Choice(["light", "dark"]), help="The host's theme. Default: light."),
+    flag("--width", type=click.IntRange(100, 10_000), metavar="PIXELS", help="The view's width. Default: 800."),
+)
 SETTLING = (*SAMPLE, CLICK, NO_BROWSER, BROWSER, TIMEOUT)
 _OPTION_FIELDS = {field.name for field in fields(Options)}
 

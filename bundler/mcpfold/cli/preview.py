@@ -1,14 +1,39 @@
 """mcpfold preview"""
 
+import time
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from .. import own_build
 from ..browser.preview import serve
-from ..config.selection import Selection, chosen_apps
+from ..config.selection import Selection, configured_apps, configured_servers, named_app, nothing_to_do
 from ..errors import InputError
+from ..options import Options
+from ..own_sources import OwnSources
+from ..server.session import names_a_server
 from . import console, flags
 from .console import Display
+from .watching import sources_of
+
+
+def _subject(selection: Selection, entry: Path | None) -> tuple[Path | None, Options, list[OwnSources]]:
+    """An app's entry, or None for the views of the server that the options name."""
+    if not entry and not selection.names and names_a_server(selection.options):
+        own_build.run_each([selection.own_build])
+        return None, replace(selection.options, meta=None), []
+    started_ns = time.time_ns()
+    apps = [named_app(selection, entry)] if entry else configured_apps(selection)
+    servers = [] if apps else configured_servers(selection)
+    if len(apps or servers) > 1:
+        raise InputError("several are configured; choose one with --app")
+    if apps:
+        return apps[0].entry, apps[0].options, sources_of(apps, started_ns)
+    if not servers:
+        raise nothing_to_do()
+    return None, servers[0], []
 
 
 @flags.command(
@@ -19,19 +44,19 @@ from .console import Display
     *flags.FOLDING,
     *flags.SAMPLE,
     *flags.SERVER,
+    *flags.VIEWING,
     flags.TIMEOUT,
     *flags.JUDGING,
     *flags.REPORTING,
 )
 def preview(selection: Selection, display: Display, entry: Path | None, port: int) -> int:
-    """Show the app live in a sandbox, rebuilt on save."""
-    apps = chosen_apps(selection, entry)
-    if len(apps) > 1:
-        raise InputError("several apps are configured; choose one with --app")
-    with serve(apps[0].entry, apps[0].options, port) as running:
+    """Show the app live in a sandbox, rebuilt on save.
+
+    With --server or --stdio and no ENTRY, the server's own views are shown.
+    """
+    page, options, sources = _subject(selection, entry)
+    with suppress(KeyboardInterrupt), serve(page, options, port, sources) as running:
         console.write_out(running.url + "\n")
         console.say("open that address in a browser; Ctrl-C stops the preview")
-        try:
-            running.watch()
-        except KeyboardInterrupt:
-            return 0
+        running.watch()
+    return 0
