@@ -25,13 +25,14 @@ __all__ = [
     "check_server",
     "load",
     "register",
+    "verify",
 ]
 _HOMES = ("mcpfold_lint.findings", "mcpfold.errors", "mcpfold.bundle", "mcpfold.api")
 
 if TYPE_CHECKING:
     from mcpfold_lint.findings import Finding, Report, Severity
 
-    from .api import build, check, check_html, check_server, load, register
+    from .api import build, check, check_html, check_server, load, register, verify
     from .bundle import Bundle, EmbeddedFile
     from .errors import CheckFailed, Error, InputError, LimitError, OutputError, RemoteError, ToolError
 else:

@@ -22,6 +22,7 @@ from .options import (
     Options,
     ServerKeywords,
     StrPath,
+    VerifyKeywords,
     metadata_beside,
     naming_a_server,
     validated,
@@ -30,17 +31,20 @@ from .server import publishing
 from .site.inputs import Inputs
 
 
-def _app(entry: StrPath | None, keywords: Mapping[str, Any]) -> App:
-    """The entry, or else the configured app that `app` names. Only then is the config read."""
+def _selection(keywords: Mapping[str, Any], *, has_subject: bool) -> Selection:
+    """The config is read only when the caller names no file or server of its own."""
     given = dict(keywords)
     name, environment, start, run = (given.pop(key, None) for key in ("app", "env", "config", "run"))
-    if (entry is None) == (name is None) or (entry is not None and (environment or start)):
+    if has_subject and (name or environment or start):
         raise InputError("give either an entry, or app= with the name of a configured app and its env= and config=")
-    config = config_file.find(Path(start or ".")) if name else Config()
-    selection = Selection(config, environment, [name] if name else [], run, given)
-    apps = chosen_apps(selection, None if entry is None else Path(entry))
+    config = Config() if has_subject else config_file.find(Path(start or "."))
+    return Selection(config, environment, [name] if name else [], run, given)
+
+
+def _app(entry: StrPath | None, keywords: Mapping[str, Any]) -> App:
+    apps = chosen_apps(_selection(keywords, has_subject=entry is not None), None if entry is None else Path(entry))
     if len(apps) > 1:
-        raise InputError(f"{name} stands for several apps", hint=f"Name one: {', '.join(app.name for app in apps)}.")
+        raise InputError("there are several apps", hint=f"Name one with app=: {', '.join(app.name for app in apps)}.")
     return apps[0]
 
 
@@ -117,6 +121,21 @@ def audit(options: Options) -> tuple[Report, int]:
     from .server.audit import audit
 
     return audit(options)
+
+
+def verify(
+    file: StrPath | None = None,
+    *,
+    server: object = None,
+    screenshot: StrPath | None = None,
+    **options: Unpack[VerifyKeywords],
+) -> Report:
+    """Run a finished page in a browser; with no file, each view of `server`, or else the configured apps."""
+    from . import verification
+
+    given = validated(options, VerifyKeywords) | ({} if server is None else naming_a_server(server))
+    selection = _selection(given, has_subject=file is not None or (server is not None and "app" not in given))
+    return verification.run(selection, Path(file) if file else None, Path(screenshot) if screenshot else None).report
 
 
 def load(file: StrPath) -> Bundle:

@@ -106,11 +106,24 @@ class BuildKeywords(CheckKeywords, total=False):
     verify: bool
 
 
-class AppKeywords(BuildKeywords, total=False):
+class ConfigKeywords(TypedDict, total=False):
     run: str | None
     app: str
     env: str | None
     config: StrPath | None
+
+
+class AppKeywords(BuildKeywords, ConfigKeywords, total=False):
+    pass
+
+
+class VerifyKeywords(JudgingKeywords, ConfigKeywords, total=False):
+    meta: JsonOrFile | SdkModel
+    headers: Sequence[str]
+    tool: str | None
+    offline: bool
+    theme: Literal["light", "dark"]
+    width: int
 
 
 class ServerKeywords(JudgingKeywords, total=False):
