@@ -81,6 +81,7 @@ def test_a_file_that_is_no_input_is_no_change(project):
     with Service(keeps_contexts=True) as esbuild:
         build = LiveBuild(project / "index.html", Options(), esbuild)
         first = build.current()
+        assert str(project.root) in build.folders_to_watch()
         project.write({"notes.txt": "", "other.js": "1", "a.js": "window.a = 1"})
         stop = threading.Event()
         threading.Timer(0.5, stop.set).start()
