@@ -15,6 +15,7 @@ from mcpfold_lint.scan.page import Page, scan_page
 from mcpfold_lint.source import Source
 
 from .bundle import Bundle, EmbeddedFile
+from .discover.asset_server import suggest_base
 from .discover.cargo import Cargo, carry
 from .discover.included import included
 from .discover.job import Job
@@ -22,6 +23,7 @@ from .discover.markup import discover
 from .discover.modules import Modules, link_modules
 from .discover.slots import read_document
 from .discover.survey import Survey
+from .discover.templates import refuse_template
 from .emit.listing import listing
 from .emit.page import emit
 from .emit.plan import make_plan
@@ -31,7 +33,7 @@ from .link.defines import read_defines
 from .link.service import Service
 from .options import Options
 from .site import pages
-from .site.entry import Entry, entry_of_file
+from .site.entry import Entry, entry_of_file, entry_of_text
 from .site.files import Site, Vendoring
 from .site.inputs import Inputs
 
@@ -58,6 +60,12 @@ def build(
     return build_entry(entry_of_file(given, options, inputs), options, inputs, save_lock, esbuild).bundle
 
 
+def build_text(
+    text: str, options: Options, inputs: Inputs, save_lock: bool = True, esbuild: Service | None = None
+) -> Bundle:
+    return build_entry(entry_of_text(text, options, inputs), options, inputs, save_lock, esbuild).bundle
+
+
 build_app = build
 
 
@@ -67,15 +75,17 @@ def build_entry(
     """A caller that builds again and again passes an `esbuild` that it keeps."""
     metadata = pages.metadata_of(options, entry.path, inputs)
     with nullcontext(esbuild) if esbuild else Service() as service, _vendor(entry, options, inputs) as vendor:
-        site = Site(entry.root, inputs, vendor)
+        site = Site(entry.root, inputs, vendor, entry.address)
         job = Job(site, service, read_defines(site, options.define))
         document = pages.refuse_non_page(read_document(entry.file, job.defines))
+        refuse_template(document)
         page = fold(job, document, entry.file.url, options.include)
         judged = judge_build(page.scanned, page.html, entry.path, metadata, options, inputs, page.remarks)
         if vendor and judged.report.ok and save_lock:
             vendor.save()
+    report = suggest_base(judged.report, site, document)
     embedded, sources = tuple(sorted(page.embedded.values())), tuple(sorted(inputs.paths))
-    return Built(Bundle(judged.html, metadata.published(), judged.report, embedded, sources), page.html, metadata)
+    return Built(Bundle(judged.html, metadata.published(), report, embedded, sources), page.html, metadata)
 
 
 def fold(job: Job, document: Document, url: str, include: Iterable[str] = (), depth: int = 0) -> FoldedPage:

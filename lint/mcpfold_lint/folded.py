@@ -21,7 +21,7 @@ FILE_TYPE = "text/x-mcpfold"
 """An inert script that holds one file. `data-file` is its key, and `data-role` says how code in it runs."""
 DEFERRED_TYPE = "text/x-mcpfold-defer"
 HELPER = "data-mcpfold"
-"""On the helper script: JSON with the page's `base`, its `helpers` and its importable `modules`."""
+"""On the helper script: JSON with the page's `base`, its `helpers`, its importable `modules` and any `assetBase`."""
 SCRIPT_URL = "data-mcpfold-src"
 LATE_ATTRIBUTES = "data-mcpfold-set"
 """JSON of attributes that the helper sets, because their file is shared."""
@@ -39,6 +39,11 @@ def key_of(url: str) -> str:
 
 def url_of(key: str) -> str:
     return urls.OWN_ORIGIN + re.sub("[%?#]", lambda char: f"%{ord(char[0]):02X}", key) if key[:1] == "/" else key
+
+
+def own_url(url: str, asset_base: str) -> str:
+    """A URL on the asset server that `--base` named means the same file under the page's root."""
+    return f"{urls.OWN_ORIGIN}/{url.removeprefix(asset_base)}" if asset_base and url.startswith(asset_base) else url
 
 
 def key_pattern(key: str) -> re.Pattern[str]:
@@ -65,6 +70,8 @@ class Embedded:
     """Of the files that the helper can supply, and the modules that it can import."""
     code: Mapping[str, tuple[str, Source]] = field(default_factory=dict)
     """The role and text of each script and stylesheet among them."""
+    asset_base: str = ""
+    """The URL of a folder on another server that the helper answers for as if it were the root."""
 
     @classmethod
     def read(cls, document: Document) -> Self:
@@ -75,7 +82,8 @@ class Embedded:
             with suppress(ValueError, KeyError, TypeError):
                 settings = json.loads(helper.get(HELPER))
                 keys = frozenset([*blocks, *map(str, settings["modules"])])
-                return cls(url_of(str(settings["base"])), frozenset(map(str, settings["helpers"])), keys, code)
+                base, parts = url_of(str(settings["base"])), frozenset(map(str, settings["helpers"]))
+                return cls(base, parts, keys, code, str(settings.get("assetBase", "")))
         return cls(keys=frozenset(blocks), code=code)
 
     def answer(self, load: Load) -> Load | None:
@@ -87,7 +95,7 @@ class Embedded:
         if url.startswith("data:"):
             needed = {Kind.CONNECT: "fetch", Kind.FONT: "styles"}.get(load.kind)
             return None if needed in self.helpers and not in_worker else load
-        key = key_of(url)
+        key = key_of(own_url(url, self.asset_base))
         if Trait.HINT in load.traits and key.startswith("/") and "links" in self.helpers:
             return None
         is_here = any(map(key_pattern(key).fullmatch, self.keys)) if HOLE in key else key in self.keys

@@ -72,6 +72,10 @@ class Graph:
     dropped: tuple[Element, ...]
     assets: tuple[Asset, ...]
 
+    @property
+    def asset_base(self) -> str:
+        return self.styles.job.site.address.asset_base
+
     @cached_property
     def script_keys(self) -> frozenset[str]:
         """Of the files that script tags load."""

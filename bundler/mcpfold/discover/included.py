@@ -21,7 +21,7 @@ def included(site: Site, globs: Iterable[str]) -> Iterator[Wanted]:
             raise InputError(f"--include {glob} matches no file in {files.label(site.root)}")
         for key in keys:
             is_public = site.locate(key.removeprefix("/public")) == site.locate(key)
-            url = url_of(key.removeprefix("/public") if is_public else key)
+            url = url_of(site.address.path + (key.removeprefix("/public") if is_public else key)[1:])
             yield Wanted(url, None, f"--include {glob}", is_included=True)
 
 

@@ -19,7 +19,7 @@ _EMBEDDED_KINDS = (Kind.SCRIPT, Kind.STYLE, Kind.IMAGE, Kind.MEDIA)
 
 
 def discover(job: Job, document: Document, url: str) -> Graph:
-    base = _base(document, url)
+    base = job.site.own_url(_base(document, url))
     job.site.prefetch(_embeddable_urls(document, base))
     resolver = scripts.Resolver(job, base, scripts.read_import_map(document, base))
     script_tags = list(scripts.read_tags(resolver, document))

@@ -52,7 +52,8 @@ class Reach:
         kinds = {load.kind for load in self.page.requested if load.url.lstrip("./").startswith(HOLE)}
         # Nothing is known of the loads in a script that stays remote.
         remote = (load for load in self.page.requested if load.kind is Kind.SCRIPT and not urls.is_relative(load.url))
-        return set(Kind) if any(urls.is_web(urls.join(load.url) or "") for load in remote) else kinds
+        addresses = (self.site.own_url(urls.join(load.url) or "") for load in remote)
+        return set(Kind) if any(map(urls.is_web, addresses)) else kinds
 
     def _mentions(self, regex: bytes) -> bool:
         return any(search.pattern(regex).search(script.data) for script in self.page.scripts)
@@ -95,7 +96,7 @@ def in_script(reach: Reach, script: Script, folders: Sequence[str]) -> list[Want
     `folders` are the URLs that a name may be relative to, besides the page, the root and the script.
     """
     base = reach.page.embedded.base
-    bases = list(dict.fromkeys([base, urls.OWN_ORIGIN + "/", script.url or base, *folders]))
+    bases = list(dict.fromkeys([base, reach.site.address.root_url, script.url or base, *folders]))
     return script.read(partial(_in_script, reach, script, bases))
 
 
@@ -158,8 +159,9 @@ def _from_expression(reach: Reach, node: Node, evaluator: Evaluator) -> Iterator
     for value in evaluator.texts(call if is_url else expression):
         # An unknown start, such as a base URL, leaves the folder after it fixed.
         url = urls.join(value.text.lstrip(HOLE), base) if 0 < len(value.text.strip(HOLE)) < _LONGEST_NAME else None
-        if not url or not url.startswith(urls.OWN_ORIGIN):
+        if not url or not reach.site.is_local(url):
             continue
+        url = reach.site.own_url(url)
         key = key_of(url)
         if HOLE in key:
             keys = [found for found, _ in matches(reach.site, base, url) if is_media(found) and reach.media]
@@ -211,14 +213,14 @@ def _existing(site: Site, names: Iterable[str], bases: list[str]) -> dict[str, s
     found: dict[str, str] = {}
     for base in bases:
         for folder, in_folder in by_folder.items():
-            url = urls.join(folder or ".", base) if urls.is_relative(folder) else None
-            if not url or not url.startswith(urls.OWN_ORIGIN):
+            url = site.own_url(urls.join(folder or ".", base) or "")
+            if not site.is_local(url):
                 continue
             if len(in_folder) > _WORTH_LISTING_A_FOLDER:
                 there = {folder + key.rpartition("/")[2] for key in site.walk(key_of(url), depth=1)}
                 in_folder = {name for name in in_folder if name in there or "%" in name}
             for name in sorted(in_folder - found.keys()):
-                key = key_of(urls.join(name, base) or "")
+                key = key_of(site.own_url(urls.join(name, base) or ""))
                 if key.startswith("/") and not is_private(key) and site.locate(key):
                     found[name] = key
     return found

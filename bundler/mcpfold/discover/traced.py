@@ -1,6 +1,5 @@
 """The files behind the loads that the scanner traced."""
 
-import os
 import re
 from collections.abc import Iterator, Set
 
@@ -21,7 +20,7 @@ _MOST_SHOWN = 5
 def files_loaded(site: Site, page: Page, included: Set[str]) -> Iterator[Wanted]:
     """`included` holds the keys that `--include` names."""
     base = page.embedded.base
-    served = [(url, load) for load in page.requested if (url := _url(load, base)) and site.serves(url)]
+    served = [(site.own_url(url), load) for load in page.requested if (url := _url(load, base)) and site.serves(url)]
     spelled = {key_of(url) for url, _ in served}
     for url, load in served:
         key, reason = key_of(url), f"{load.via} in {load.span.source.path}"
@@ -81,8 +80,8 @@ def _unlisted(site: Site, load: Load, url: str, keys: list[str]) -> InputError:
     paths = [site.locate(key) or site.root for key in keys]
     shown = ", ".join(map(files.label, paths[:_MOST_SHOWN]))
     more = f" and {len(keys) - _MOST_SHOWN:,} more" if len(keys) > _MOST_SHOWN else ""
-    is_public = os.path.relpath(paths[0], site.root).replace(os.sep, "/") == "public" + keys[0]
-    glob = "public/" * is_public + re.sub(f"{HOLE}+", "*", key_of(url)[1:])
+    is_public = paths[0].is_relative_to(site.root / "public") and not keys[0].startswith("/public/")
+    glob = "public/" * is_public + re.sub(f"{HOLE}+", "*", key_of(url).removeprefix(site.address.path).lstrip("/"))
     return InputError(
         f"{load.via} computes a name that could be {shown}{more}, and the code does not list which",
         load.span,

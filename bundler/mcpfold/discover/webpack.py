@@ -31,10 +31,10 @@ def chunks(site: Site, scripts: Sequence[Script]) -> Iterator[Wanted]:
     chunk_globals = tuple({name for code in packed for name in search.pattern(_CHUNK_GLOBAL).findall(code)})
     if not chunk_globals and not any(search.pattern(_CHUNK_LOADER).search(script.code.data) for script in scripts):
         return
-    keys = [key for key in site.walk("/") if not is_private(key)]
+    keys = [key for key in site.walk(site.address.path) if not is_private(key)]
     chunk_words: set[str] = set()
     for key in keys:
-        file = likely_kind(url_of(key)) is Kind.SCRIPT and _is_spelled(key, scripts) and site.find(url_of(key))
+        file = likely_kind(url_of(key)) is Kind.SCRIPT and _is_spelled(site, key, scripts) and site.find(url_of(key))
         head = file and _CHUNK_HEAD.search(file.data[:1000])
         if head and head[0].startswith((b"export", *chunk_globals)):
             chunk_words.update(_words(key.rpartition("/")[2]))
@@ -47,7 +47,7 @@ def chunks(site: Site, scripts: Sequence[Script]) -> Iterator[Wanted]:
         if (
             likely_kind(url_of(key)) is Kind.STYLE
             and any(map(words.issubset, name_parts))
-            and _is_spelled(key, scripts)
+            and _is_spelled(site, key, scripts)
         ):
             yield Wanted(url_of(key), Kind.STYLE, _REASON)
 
@@ -56,10 +56,11 @@ def _words(name: str) -> list[str]:
     return _WORD.findall(name.rpartition(".")[0])
 
 
-def _is_spelled(key: str, scripts: Sequence[Script]) -> bool:
+def _is_spelled(site: Site, key: str, scripts: Sequence[Script]) -> bool:
     """Every part of a chunk's name is in the loader's tables, which leaves out the files of earlier builds."""
     return all(
-        any(next(search.occurrences(script.data, word), None) is not None for script in scripts) for word in _words(key)
+        any(next(search.occurrences(script.data, word), None) is not None for script in scripts)
+        for word in _words(key.removeprefix(site.address.path))
     )
 
 

@@ -14,12 +14,13 @@ from tinycss2.bytes import decode_stylesheet_bytes
 
 from mcpfold_lint import files, urls
 from mcpfold_lint.errors import InputError
-from mcpfold_lint.folded import key_of, url_of
+from mcpfold_lint.folded import key_of, own_url, url_of
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import media_type
 from mcpfold_lint.source import Source, Span, unify_newlines
 
-from .inputs import Inputs, digest
+from .address import Address
+from .inputs import Inputs, Look, digest
 
 _UNSAFE_IN_URL = r'[\x00-\x1f\x7f%#"\\&]| $'
 _MOST_WALKED = 5_000
@@ -79,25 +80,31 @@ class Site:
     root: Path
     inputs: Inputs
     vendor: Vendoring | None = None
+    address: Address = field(default_factory=Address)
     _packages: dict[str, Path] = field(default_factory=dict)
     """Where each package from above the root is mounted."""
     _adopted: dict[str, File] = field(default_factory=dict)
 
+    def own_url(self, url: str) -> str:
+        return own_url(url, self.address.asset_base)
+
     def is_local(self, url: str) -> bool:
-        return url.startswith(urls.OWN_ORIGIN + "/")
+        return self.own_url(url).startswith(urls.OWN_ORIGIN + "/")
 
     def serves(self, url: str) -> bool:
         return self.is_local(url) or bool(self.vendor and self.vendor.covers(url))
 
     def serves_to(self, referrer: str, url: str) -> bool:
         """As `serves`, but a remote file gets nothing local, nor a public one anything private."""
+        if self.is_local(url):
+            return self.is_local(referrer) or not urls.is_web(referrer)
         if self.vendor and urls.is_web(referrer) and self.vendor.covers(url):
             self.vendor.guard(referrer, url)
-        return self.serves(url) and not (urls.is_web(referrer) and not urls.is_web(url))
+        return self.serves(url)
 
     def prefetch(self, wanted: Iterable[str | None]) -> None:
         if self.vendor:
-            self.vendor.prefetch(url for url in wanted if url and self.vendor.covers(url))
+            self.vendor.prefetch(url for url in wanted if url and not self.is_local(url) and self.vendor.covers(url))
 
     def decode_data_url(self, url: str, at: Span) -> File:
         header, _, content = url.partition("#")[0].removeprefix("data:").partition(",")
@@ -111,14 +118,14 @@ class Site:
 
     def _key_of(self, path: Path) -> str | None:
         if str(path).startswith(root := os.path.join(self.root, "")):
-            return "/" + str(path).removeprefix(root).replace(os.sep, "/")
+            return self.address.path + str(path).removeprefix(root).replace(os.sep, "/")
         package = _PACKAGE_FOLDER.match(str(path))
         if package is None:
             return None
         # A package above the root is mounted under a name that says nothing of this machine.
         folder = Path(package[0])
         if package[0] not in self._packages:
-            manifest = self.inputs.observe("content", folder / "package.json")
+            manifest = self.inputs.observe(Look.CONTENT, folder / "package.json")
             self._packages[package[0]] = Path(f"/@package/{folder.name}-{manifest[:8]}")
         return self._packages[package[0]].as_posix() + str(path)[package.end() :].replace(os.sep, "/")
 
@@ -126,7 +133,10 @@ class Site:
         return url_of(self._key_of(path) or f"/@outside/{path.name}")
 
     def folder_of(self, url: str) -> Path:
-        return (self.root / (key_of(url).lstrip("/") + "_")).parent if url.startswith(urls.OWN_ORIGIN) else self.root
+        return self._path_of(key_of(self.own_url(url)) + "_").parent if self.is_local(url) else self.root
+
+    def _path_of(self, key: str, under: str = "") -> Path:
+        return self.root.joinpath(under, key.removeprefix(self.address.path).lstrip("/"))
 
     def adopt(self, path: Path) -> File:
         """A file that a module imports, which may lie outside the root."""
@@ -140,8 +150,8 @@ class Site:
         for folder, mount in list(self._packages.items()):
             if key.startswith(mount.as_posix() + "/"):
                 yield Path(folder, key.removeprefix(mount.as_posix() + "/")), Path(folder)
-        yield self.root / key.lstrip("/"), self.root
-        yield self.root / "public" / key.lstrip("/"), self.root
+        yield self._path_of(key), self.root
+        yield self._path_of(key, "public"), self.root
 
     def locate(self, key: str) -> Path | None:
         """The real path of the regular file that a key names, if it is inside the root."""
@@ -153,19 +163,20 @@ class Site:
 
     def find(self, url: str) -> File | None:
         """A local file, if there is one at this URL."""
-        key = key_of(url)
-        if key in self._adopted or not url.startswith(urls.OWN_ORIGIN + "/"):
+        key = key_of(self.own_url(url))
+        if key in self._adopted or not self.is_local(url):
             return self._adopted.get(key)
         path = self.locate(key)
         return File(key, url_of(key), self.inputs.read(path), media_type(url_of(key)), path) if path else None
 
     def open(self, url: str, at: Span | None, kind: Kind, written: str = "") -> File:
         """A file that the page cannot do without."""
-        if self.vendor and not url.startswith(urls.OWN_ORIGIN + "/"):
+        if self.vendor and not self.is_local(url):
             return self.vendor.open(url, at, kind)
         if file := self.find(url):
             return file
-        path = self.root / key_of(url).lstrip("/")
+        key = key_of(self.own_url(url))
+        path = self._path_of(key)
         found, real = self.inputs.target(path) if "\0" not in str(path) else ("", path)
         if found and not real.is_relative_to(self.root):
             hint = "Set --root to a folder that holds both."
@@ -176,7 +187,14 @@ class Site:
         hint = "If it lies above the page's folder, set --root to a folder that holds both." * climbs
         if written.startswith("/"):
             hint = f"A URL that starts with / is looked up in {files.label(self.root)}; --root changes that."
+        if written.startswith("/") and (base := self.base_for(key)):
+            hint = f"It is there without {base}, so the page was built for that base path. Add --base {base}"
         raise InputError(f"{files.label(path)} does not exist", at, files.case_hint(path) or hint)
+
+    def base_for(self, path: str) -> str | None:
+        """The shortest start of a URL's path whose removal leaves the name of a file in the root."""
+        slashes = (at for at, char in enumerate(path) if char == "/")
+        return next((path[: at + 1] for at in slashes if self.locate(path[at:])), None)
 
     def walk(self, folder_key: str, depth: int = _DEEPEST_WALKED) -> Iterator[str]:
         """The keys of the files under a folder, without hidden ones, packages, or what links lead to."""
