@@ -1,6 +1,6 @@
 """What a check reports. These are plain values: they can be compared, pickled and stored as JSON."""
 
-from .finding import Addition, Finding, Locator, Severity, in_order
+from .finding import Addition, Finding, Severity, in_order
 from .report import Remedy, Report
 
-__all__ = ["Addition", "Finding", "Locator", "Remedy", "Report", "Severity", "in_order"]
+__all__ = ["Addition", "Finding", "Remedy", "Report", "Severity", "in_order"]

@@ -1,18 +1,11 @@
 """One thing that is wrong with a page."""
 
 from collections.abc import Iterable
-from dataclasses import InitVar, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from ..source import Place
-
-
-class Locator:
-    """Only until the cache stores reports with `as_record`."""
-
-    def __init__(self, find: Any) -> None:
-        self.place = find
 
 
 class Severity(StrEnum):
@@ -52,13 +45,6 @@ class Finding:
     """How many more places have the same problem."""
     package: str | None = None
     """The dependency whose code it is in, when that is known."""
-    locators: InitVar[Any] = ()
-
-    def __post_init__(self, locators: Any) -> None:
-        object.__setattr__(self, "places", tuple(Place(*place) for place in self.places))
-
-    def _asdict(self) -> dict[str, Any]:
-        return dict(vars(self))
 
     @property
     def place(self) -> Place:

@@ -1,8 +1,7 @@
 """The report for people."""
 
 from ..findings import Report
-from ..findings.diagnostics import diagnostic
 
-__all__ = ["diagnostic", "render", "summary"]
-render = Report.text
-summary = Report.summary
+
+def render(report: Report, verbose: bool = False, colour: bool = False) -> str:
+    return report.text(verbose, colour)
