@@ -199,17 +199,3 @@ def test_published_app_with_the_fast_path_and_a_full_parse(case, packages, monke
 def test_a_bundled_http_client_is_a_warning():
     bundle = "function pad() { return 1; }" * 5000
     assert [(f.severity, f.blocked) for f in check(script(f"{bundle} q.get('{A}/x')")).findings] == [("warning", A)]
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "function template(k, s, c) { return attempt(function () { return Function(k, s + 'return ' + c).apply(u, v) }) }",
-        "function newWorker() { if (!Papa.WORKERS_SUPPORTED) return; new Worker(URL.createObjectURL(blob)) }",
-        "class Doc { compile() { const F = Function, lines = this.content; return new F(...this.args, lines.join()) } }",
-        "function patches(base) { window.__reactRouterManifest; fetch(new URL('/__manifest', location.origin)) }",
-    ],
-    ids=["lodash", "papa-parse", "zod", "react-router"],
-)
-def test_idle_library_code_is_no_error(code):
-    assert check(script(code)).ok

@@ -66,12 +66,15 @@ CASES = {
     "fragment-link": lambda: tuple(check(page('<a href="#top">x</a>'), hosts=host) for host in ("spec", "vscode")),
     "unguarded-storage": lambda: (check(script("localStorage.getItem('a')")), check(script("try { localStorage.getItem('a') } catch {}"))),
     "own-policy": lambda: tuple(check(page("<script>1</script>", f'<meta http-equiv="{name}" content="script-src \'self\'">')) for name in ("Content-Security-Policy", "X-Other")),
+    "dormant-code": lambda: tuple(check(script(padding + """window.t=c=>Function("__p += '"+c)"""), browser=False) for padding in ("var a=1,b=2;" * 100, "")),
     "page-size": lambda: (check(IMAGE, max_size=50), check(IMAGE, max_size=5000)),
 }  # fmt: skip
 
 
 # The rules of the hosting module are tested with the servers that they are about.
-NAMES = [name for name in rules_of("page", "metadata") if not RULES[name].run.__module__.endswith(".hosting")]
+NAMES = [
+    name for name in rules_of("page", "metadata", "settling") if not RULES[name].run.__module__.endswith(".hosting")
+]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -83,6 +86,7 @@ def test_the_rule_reference_is_the_rules_own_text():
     stages = {
         "page": "The page",
         "metadata": "The metadata",
+        "settling": "Suspects",
         "server": "A server's wiring",
         "browser": "In the browser",
     }

@@ -4,27 +4,51 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from . import ignoring
-from .owners import Owner, owner_of
+from . import ignoring, packages
+from .findings import Severity
+from .loads import Trait
+from .owners import APP, Owner, owner_of
 from .record import Record
 from .rules import Rule
 from .rules.context import Context
-from .rules.registry import Problem, problems
+from .rules.registry import Problem, problems, severity_of
 from .source import Source, Span
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     rule: Rule
     problem: Problem
     """Its span is in the file that was written."""
-    site: str
-    """A key that is the same whether the page is judged as it is built or read back from its file."""
     owner: Owner
-    is_silenced: bool
+    known: packages.Entry | None
+    site: str = ""
+    """A key that is the same whether the page is judged as it is built or read back from its file."""
+    has_comment: bool = False
+    is_silenced: bool = False
+    """By a comment, or by `--ignore`."""
+
+    @property
+    def severity(self) -> Severity:
+        return severity_of(self.rule, self.problem)
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether it is a blocked load that a run has to settle."""
+        load, is_minor = self.problem.load, self.known and self.problem.doubt and self.problem.doubt is self.known.minor
+        if self.owner.is_app or self.is_silenced or is_minor or self.severity is Severity.NOTE:
+            return False
+        # An origin in code of unknown source may be the app's own, and declaring it is the cure either way.
+        may_be_own = self.problem.addition is not None and self.owner.package is None
+        return load is not None and Trait.BY_SCRIPT in load.traits and not may_be_own
+
+    @property
+    def is_worth_recording(self) -> bool:
+        """Whether its verdict depends on the package that it is in."""
+        return self.severity is not Severity.NOTE or self.known is not None
 
 
 def _signature(rule: Rule, problem: Problem) -> str:
@@ -42,7 +66,48 @@ def _with_sites(context: Context) -> Iterator[tuple[Rule, Problem, str]]:
         yield rule, problem, hashlib.sha256(b"%b %d" % (key, ordinal)).hexdigest()[:16]
 
 
-def cases_of(context: Context, record: Record) -> Iterator[Case]:
+def _one_to_a_site(cases: list[Case]) -> list[Case]:
+    """A call whose URL has several forms is reported once, by the worst. Each origin still needs its own finding."""
+    worst: dict[object, int] = {}
+    kept: dict[object, Case] = {}
+    for case in sorted(cases, key=lambda case: case.severity.rank):
+        problem = case.problem
+        is_milder = worst.setdefault((problem.span, problem.directive), case.severity.rank) < case.severity.rank
+        if not problem.directive:
+            kept[case] = case
+        elif problem.addition or not is_milder:
+            kept.setdefault((case.rule.name, problem.span, problem.directive, problem.blocked, problem.hosts), case)
+    chosen = set(kept.values())
+    return [case for case in cases if case in chosen]
+
+
+def _case(rule: Rule, problem: Problem, owner: Owner, context: Context) -> Case:
+    problem = problem._replace(package=owner.package)
+    known = None if owner.is_app else packages.entry_for(rule.name, problem)
+    if known:
+        problem = problem._replace(package=owner.package or known.packages[0])
+    if known and known.minor and known.if_page_has.encode() in context.text.data:
+        problem = problem._replace(doubt=known.minor)
+    return Case(rule, problem, owner, known, is_silenced=ignoring.silences(context.settings.ignore, rule, problem))
+
+
+def case_from_run(rule: Rule, problem: Problem, context: Context) -> Case:
+    span = problem.span.resolve()
+    case = _case(rule, problem._replace(span=span), owner_of(span, context.page.document.source.path), context)
+    return replace(case, problem=case.problem._replace(doubt=None))
+
+
+def _blamed(problem: Problem, page_path: str) -> tuple[Span, Owner]:
+    """A package that loads a URL which the app gave it does so for the app."""
+    span = problem.span.resolve()
+    owner = owner_of(span, page_path)
+    spelt_at = getattr(problem.load, "spelt_at", None)
+    if not owner.is_app and spelt_at and owner_of(spelt_at, page_path).is_app:
+        return spelt_at.resolve(), APP
+    return span, owner
+
+
+def cases_of(context: Context, record: Record) -> list[Case]:
     page_path, ignored = context.page.document.source.path, set(record.ignored)
 
     @cache
@@ -55,17 +120,18 @@ def cases_of(context: Context, record: Record) -> Iterator[Case]:
                 by_line[line].append(comment)
         return by_line
 
+    cases = []
     for rule, problem, site in _with_sites(context):
-        span = problem.span.resolve()
-        owner = owner_of(span, page_path)
+        span, owner = _blamed(problem, page_path)
         by_line = comments_by_line(span.source, owner.package is not None)
         comments = by_line.get(span.source.position(span.start)[0], ()) if by_line else ()
-        if site in record.packages:
-            owner = Owner(is_app=False, package=record.packages[site])
-        is_silenced = (
+        owner = Owner(is_app=False, package=record.packages[site]) if site in record.packages else owner
+        has_comment = (
             site in ignored
             # Pages of the first release list what was silenced in <meta> tags.
             or _signature(rule, problem) in context.page.silenced
             or any(comment.silences(rule, problem) for comment in comments)
         )
-        yield Case(rule, problem._replace(span=span, package=owner.package), site, owner, is_silenced)
+        case = _case(rule, problem._replace(span=span), owner, context)
+        cases.append(replace(case, site=site, has_comment=has_comment, is_silenced=has_comment or case.is_silenced))
+    return _one_to_a_site(cases)

@@ -9,14 +9,14 @@ from .rules.context import Settings
 from .rules.registry import Raised, problems, severity_of
 from .source import displayable
 
-__all__ = ["additions", "problems", "report"]
+__all__ = ["Raised", "additions", "problems", "report"]
 _REPEATS_SHOWN = 3
 
 
 def _finding(group: list[Raised], settings: Settings) -> Finding:
-    group.sort(key=lambda raised: severity_of(*raised).rank)
+    group.sort(key=lambda raised: (severity_of(*raised).rank, raised[1].package is not None))
     rule, problem = group[0]
-    message, why = problem.message, problem.why
+    message, why = f"{problem.package}: {problem.message}" if problem.package else problem.message, problem.why
     if problem.doubt:
         message = message.replace(" will ", " may ", 1)
         why = f"{why}; but {problem.doubt.reason}" if why else problem.doubt.reason
@@ -44,7 +44,9 @@ def report(raised: Iterable[Raised], settings: Settings, metadata: Metadata | No
     for rule, problem in raised:
         if not ignoring.silences(settings.ignore, rule, problem):
             key = (problem.message, problem.span) if problem.group is None else problem.group
-            groups.setdefault((rule.name, key), []).append((rule, problem))
+            # One declaration cures an origin, whoever loads from it.
+            package = None if problem.addition else problem.package
+            groups.setdefault((rule.name, key, package), []).append((rule, problem))
     findings = in_order(_finding(group, settings) for group in groups.values())
     needed = additions(findings)
     remedies = (Remedy(metadata.source.path, metadata.with_additions(needed)),) if metadata and needed else ()

@@ -1,5 +1,6 @@
 """What `--ignore` and ignore comments silence."""
 
+import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -36,7 +37,7 @@ def validate(entries: Iterable[str], is_package: Callable[[str], bool]) -> None:
 
 
 def resembles_a_rule(entry: str) -> bool:
-    return closest(entry, RULES) is not None
+    return bool(difflib.get_close_matches(entry.replace("_", "-"), RULES, cutoff=0.85))
 
 
 def silences(entries: Sequence[str], rule: Rule, problem: Problem) -> bool:

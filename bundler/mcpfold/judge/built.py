@@ -8,18 +8,17 @@ from mcpfold_lint import files, ignoring
 from mcpfold_lint.findings import Report
 from mcpfold_lint.owners import package_of
 from mcpfold_lint.policy.metadata import Metadata
-from mcpfold_lint.record import Record, with_record, without_record
+from mcpfold_lint.record import Record, read_record, with_record, without_record
 from mcpfold_lint.remarks import Remark
 from mcpfold_lint.rules.context import Context
 from mcpfold_lint.scan.page import Page
 from mcpfold_lint.source import Source
 
-from ..link.service import Service
 from ..options import Options
 from ..settings import settings_of
 from ..site.inputs import Inputs
-from . import syntax
-from .verdict import verdict_on
+from .runs import verification
+from .verdict import Verdict, verdict_on
 
 _CODE_SUFFIXES = (".html", ".htm", ".css", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
@@ -39,16 +38,17 @@ def _refuse_misspelt_comments(entry: Path | None, inputs: Inputs) -> None:
             ignoring.refuse_unknown_names(ignoring.comments_in(files.decode(files.label(path), data)))
 
 
-def _syntax_errors(page: Page) -> list[Remark]:
-    """The link has parsed the modules already."""
-    with Service() as service:
-        return syntax.start_check(service, (script for script in page.scripts if not script.is_module), page.document)()
-
-
 def _with_record(html: bytes, record: Record) -> bytes:
     """Even an empty record is written beside an ignore comment, so that the comment no longer counts."""
     body = without_record(html)
     return with_record(body, record) if any(vars(record).values()) or ignoring.MARK in body else body
+
+
+def _with_verification(report: Report, run: Report) -> Report:
+    """What the run saw blocked is left out if the check has reported it already."""
+    known = {(error.directive, error.blocked) for error in report.errors if error.blocked}
+    new = [finding for finding in run.findings if (finding.directive, finding.blocked) not in known]
+    return Report.combine([report, replace(run, findings=new, remedies=() if report.remedies else run.remedies)])
 
 
 def judge_build(
@@ -61,12 +61,14 @@ def judge_build(
     remarks: Iterable[Remark] = (),
 ) -> Judgement:
     context = Context(page, html, metadata, settings_of(options, inputs))
-    if not options.check:
-        has_comments = ignoring.MARK in html.data or any(ignoring.MARK in data for data in inputs.contents.values())
-        if not has_comments:
-            return Judgement(Report(), html.data)
-        record = verdict_on(context, replace(options, online=False, browser=False)).record
-        return Judgement(Report(), _with_record(html.data, record))
-    _refuse_misspelt_comments(entry, inputs)
-    verdict = verdict_on(replace(context, remarks=(*remarks, *_syntax_errors(page))), options)
-    return Judgement(verdict.report, _with_record(html.data, verdict.record))
+    verdict = Verdict(Report(), read_record(html.data))
+    if options.check:
+        _refuse_misspelt_comments(entry, inputs)
+        verdict = verdict_on(replace(context, remarks=tuple(remarks)), entry, options, inputs)
+    elif any(ignoring.MARK in data for data in (html.data, *inputs.contents.values())):
+        unchecked = replace(options, online=False, browser=False)
+        verdict = Verdict(Report(), verdict_on(context, entry, unchecked, inputs).record)
+    report = verdict.report
+    if options.verify:
+        report = _with_verification(report, verification(context, entry, options, inputs))
+    return Judgement(report, _with_record(html.data, verdict.record))

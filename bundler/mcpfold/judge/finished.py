@@ -33,13 +33,10 @@ def _context(document: Document, metadata: Metadata, options: Options, inputs: I
         return Context(scan_page(document, None, cache), document.source, metadata, settings, tuple(syntax_errors()))
 
 
-def _report(context: Context, options: Options) -> Report:
-    return verdict_on(context, options).report
-
-
 def check_file(given: Path, options: Options, inputs: Inputs) -> Report:
     path = page_path(given, inputs)
-    return _report(_context(read_page(path, inputs), metadata_of(options, path, inputs), options, inputs), options)
+    context = _context(read_page(path, inputs), metadata_of(options, path, inputs), options, inputs)
+    return verdict_on(context, path, options, inputs).report
 
 
 def check_source(
@@ -50,7 +47,8 @@ def check_source(
     inputs.count(len(source.data))
     metadata = metadata or metadata_of(options, None, inputs)
     context = _context(refuse_non_page(Document(source)), metadata, options, inputs)
-    return _report(replace(context, settings=context.settings._replace(app_tools=app_tools)), options)
+    context = replace(context, settings=context.settings._replace(app_tools=app_tools))
+    return verdict_on(context, None, options, inputs).report
 
 
 def check_text(text: str, name: str, options: Options, metadata: Metadata | None = None) -> Report:
@@ -61,13 +59,14 @@ def check_text(text: str, name: str, options: Options, metadata: Metadata | None
 def smallest_metadata(given: Path, options: Options) -> tuple[dict[str, Any], Report]:
     """What the page needs declared, and what is still wrong once it is."""
     inputs = Inputs()
-    context = _context(read_page(page_path(given, inputs), inputs), Metadata.of({}), options, inputs)
+    path = page_path(given, inputs)
+    context = _context(read_page(path, inputs), Metadata.of({}), options, inputs)
     permissions: dict[str, Any] = {use.detail: {} for use in context.uses(Feature.PERMISSION)}
     csp: dict[str, list[str]] = {}
     # Declaring a base moves the relative URLs to a new origin, so this goes round until nothing is new.
     while True:
         meta = {"ui": {"csp": csp, **({"permissions": permissions} if permissions else {})}}
-        report = _report(replace(context, metadata=Metadata.of(meta)), options)
+        report = verdict_on(replace(context, metadata=Metadata.of(meta)), path, options, inputs).report
         if not report.remedies or report.remedies[0].csp == csp:
             return meta, report
         csp = report.remedies[0].csp

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..source import displayable
@@ -73,9 +73,13 @@ class Report:
         return self.text() + self.summary()
 
     def text(self, verbose: bool = False, colour: bool = False) -> str:
-        blocks = [described(f, colour) for f in self.findings if verbose or f.severity is not Severity.NOTE]
+        blocks, declared = [], set()
+        for finding in self.findings if verbose else self.errors + self.warnings:
+            is_repeat = finding.addition and (finding.addition, finding.fix) in declared
+            declared.add((finding.addition, finding.fix))
+            blocks.append(described(replace(finding, fix="the same as above") if is_repeat else finding, colour))
         # A lone fix already shows all there is to add.
-        if sum(bool(finding.addition) for finding in self.findings) > 1:
+        if len({finding.addition for finding in self.findings if finding.addition}) > 1:
             for path, csp in self.remedies:
                 whole = "\n".join(map(displayable, json.dumps({"ui": {"csp": csp}}, indent=2).splitlines()))
                 blocks.append(f"With every origin declared, {displayable(path)} holds:\n{whole}\n")

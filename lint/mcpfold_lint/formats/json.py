@@ -21,6 +21,7 @@ def fields(finding: Finding) -> dict[str, Any]:
         "why": finding.why,
         "excerpt": finding.place.excerpt,
         "repeats": finding.repeats,
+        "package": finding.package,
     }
 
 

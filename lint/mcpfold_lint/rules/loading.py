@@ -52,7 +52,8 @@ def _blocked(ruling: Ruling, message: str, why: str, fix: str, addition: Additio
         directive=load.kind.value,
         blocked=word,
         addition=addition,
-        group=f"{load.kind} {load.url if word == 'self' and not load.doubt else word} {ruling.host_names}",
+        group=f"{load.kind} {load.url if word == 'self' and not load.doubt else word}",
+        load=load,
     )
 
 
@@ -237,7 +238,7 @@ def other_host(context: Context) -> Iterator[Problem]:
             if ruling.verdict.reason is Reason.SCHEME:
                 why, fix = f"{names} allows no {_origin(ruling)}: URL here", _SCHEME_FIXES.get(load.kind, fix)
             problem = _blocked(ruling, f"{load.via} to {_origin(ruling)} will be blocked on {names}", why, fix)
-            yield problem._replace(group=f"{load.kind} {ruling.host_names}")
+            yield problem._replace(group=f"{load.kind} {ruling.host_names}", load=None)
 
 
 @rule("second-hop", Severity.WARNING)
@@ -262,7 +263,9 @@ def second_hop(context: Context) -> Iterator[Problem]:
                     addition = Addition(list_for(load.kind), load.url)
                     message = f"{_origin(first)} leads on to {load.url}, which will be blocked"
                     why = "the browser checks every hop against the policy"
-                    yield _blocked(ruling, message, why, context.metadata.how_to_declare(addition), addition)
+                    yield _blocked(ruling, message, why, context.metadata.how_to_declare(addition), addition)._replace(
+                        load=None
+                    )
 
 
 @rule("unreachable-url", Severity.ERROR)
@@ -290,20 +293,34 @@ def unversioned_import(context: Context) -> Iterator[Problem]:
             yield Problem(f"{match[1]} is loaded without a version", load.span, fix, why, doubt=load.doubt)
 
 
+def _allows_no_frame(judge: Judge, load: Load, context: Context) -> bool:
+    declared = filter(None, map(judge.host.accepted, (context.metadata.csp or {}).get(list_for(load.kind), ())))
+    return not (any(declared) and judge.host.honours(list_for(load.kind)))
+
+
 @rule("unknown-url", Severity.NOTE)
 def unknown_url(context: Context) -> Iterator[Problem]:
     """The URL of a load is known only at run time, so it could not be judged.
 
     Make sure that every origin it can have is declared. `mcpfold verify` runs the page with a real
-    tool result. A worker is a warning where the host allows none, whatever its URL.
+    tool result. A worker or a frame is a warning where the host allows none, whatever its URL.
     """
     for load, _, hosts in context.rulings(Reason.UNKNOWN):
         fix = f"declare each origin that it can have in {list_for(load.kind)}, and try it with mcpfold verify"
-        problem = Problem(f"the URL of {load.via} is known only at run time", load.span, fix, directive=load.kind.value)
-        problem = problem._replace(
-            hosts=tuple(host.name for host in hosts), doubt=load.doubt if load.kind is Kind.WORKER else None
-        )
-        if load.kind is Kind.WORKER and not context.passes(load._replace(url="blob:")):
-            why = "the host allows no worker from any URL"
-            problem = problem._replace(severity=Severity.WARNING, why=why, fix=_SCHEME_FIXES[Kind.WORKER])
+        message, names = f"the URL of {load.via} is known only at run time", tuple(host.name for host in hosts)
+        problem = Problem(message, load.span, fix, hosts=names, directive=load.kind.value)
+        judges = [judge for judge in context.judges if judge.host in hosts]
+        if load.kind is Kind.WORKER:
+            strict = [judge.host for judge in judges if judge.verdict(load._replace(url="blob:")).is_blocked]
+            why, fix = "the host allows no worker from any URL", _SCHEME_FIXES[Kind.WORKER]
+        else:
+            strict = [j.host for j in judges if load.kind is Kind.FRAME and _allows_no_frame(j, load, context)]
+            why = "no origin is declared in frameDomains, so no frame can load"
+            if deaf := next((host for host in strict if not host.honours(list_for(load.kind))), None):
+                why, fix = f"{deaf.title} ignores frameDomains", "show the content in the page, or use ui/open-link"
+        if strict:
+            names = tuple(host.name for host in strict)
+            problem = problem._replace(
+                severity=Severity.WARNING, why=why, fix=fix, hosts=names, doubt=load.doubt, load=load
+            )
         yield problem

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..errors import InputError, suggestion
 from ..findings import Addition, Severity
-from ..loads import Doubt
+from ..loads import Doubt, Load
 from ..source import Span
 
 
@@ -26,6 +26,8 @@ class Problem(NamedTuple):
     blocked: str | None = None
     addition: Addition | None = None
     group: str | None = None
+    load: Load | None = None
+    """The load that the chosen hosts will block, if a run of the page could show that."""
     package: str | None = None
     """The dependency whose code it is in. The gate fills this in."""
 

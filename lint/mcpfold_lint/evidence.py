@@ -1,0 +1,136 @@
+"""What a run of the page shows about the problems that the scanner found."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from . import urls
+from .cases import Case, case_from_run
+from .findings import Severity
+from .loads import HOLE, Kind
+from .owners import owner_of
+from .policy.csp import parse_expression
+from .rules import RULES
+from .rules.context import Context
+from .source import Span, shorten
+from .visit import Blocked, Ending, FailedLoad, Visit
+
+_NEAR = 200
+_CODE = ("eval", "wasm-eval")
+
+
+class Obstacle(NamedTuple):
+    """Why a suspect could not be settled, and what would let it be."""
+
+    why: str
+    fix: str
+
+
+def obstacle_in(visit: Visit, sample_name: str) -> Obstacle | None:
+    """None if the page did its job, so that what it never reached is cleared."""
+    look_into = "see why with mcpfold verify, and correct that"
+    stopped = [load for load in visit.failed if load.was_stopped]
+    if script := next((load for load in stopped if load.directive == Kind.SCRIPT), None):
+        why = f"the run is offline, and the page needs the script {shorten(script.url)}"
+        return Obstacle(why, "fold remote scripts in with mcpfold build --vendor")
+    if visit.ending is not Ending.FINISHED:
+        ending = {Ending.HUNG: "hung", Ending.CRASHED: "crashed", Ending.LEFT: "navigated away"}[visit.ending]
+        return Obstacle(f"the page {ending} when it was run", look_into)
+    if visit.waits_for_result and re.search(rb"tool-result|toolOutput", visit.page.data):
+        fix = f"save a real tool result as {sample_name}, or name one with --tool-result"
+        return Obstacle("the page waits for a tool result, and there is no sample", fix)
+    if visit.missed_click:
+        return Obstacle(f"{visit.missed_click} could not be clicked", "correct --click")
+    # A request that fails only because the run is offline is no fault of the page, even if nothing catches it.
+    if (replace(visit, thrown=()) if stopped else visit).did_its_job:
+        return None
+    cause = f"threw {shorten(visit.thrown[0].detail)}" if visit.thrown else "did not finish starting"
+    return Obstacle(f"the page {cause} when it was run", look_into)
+
+
+def _word(load: FailedLoad) -> str:
+    target = urls.target(load.url)
+    return target.word if target else load.url
+
+
+def _sightings(visit: Visit) -> Iterator[tuple[Blocked, Visit]]:
+    """Each thing that the browser refused, with a visit in which nothing else was refused."""
+    for blocked in visit.blocked:
+        if not blocked.is_probe:
+            yield blocked, replace(visit, blocked=(blocked,), failed=())
+    for load in visit.failed:
+        if not load.was_stopped:
+            yield Blocked(load.directive, _word(load), load.url, load.span), replace(visit, blocked=(), failed=(load,))
+
+
+def _could_be(case: Case, seen: Blocked) -> bool:
+    word = case.problem.blocked
+    if word is None or word == seen.word:
+        return word is not None or case.problem.load is not None
+    pattern, target = parse_expression(word) if "*" in word else None, urls.target(seen.word)
+    return bool(pattern and target and pattern.matches(target))
+
+
+def _is_near(case: Case, span: Span) -> bool:
+    site = case.problem.span
+    return site.source.path == span.source.path and site.start - _NEAR <= span.start <= site.end + _NEAR
+
+
+def _asks_for(case: Case, url: str) -> bool:
+    """Whether a relative URL, perhaps known only in part, can be the one that was requested."""
+    written = case.problem.load and urls.join(case.problem.load.url)
+    parts = re.split(f"{HOLE}+", urls.without_query(written or "").removeprefix(urls.OWN_ORIGIN), maxsplit=4)
+    return bool(written and re.fullmatch(".*".join(map(re.escape, parts)), urls.without_query(url)))
+
+
+def _is_sure(case: Case) -> bool:
+    return case.is_silenced or (case.severity is Severity.ERROR and not case.is_suspect)
+
+
+def _culprits(seen: Blocked, alike: Sequence[Case], context: Context) -> list[Case]:
+    """The cases that explain a sighting. It is none of them if the scanner missed the site."""
+    candidates = [case for case in alike if _could_be(case, seen)]
+    named = [case for case in candidates if case.problem.blocked]
+    if "://" in seen.word and named:
+        return named
+    if seen.word == "self" and (asking := [case for case in named if _asks_for(case, seen.url)]):
+        return asking
+    # For a load in markup, the browser gives only where its parser happened to be.
+    is_call = seen.word in _CODE or seen.directive == Kind.WORKER
+    where = ((is_call and seen.caller) or seen.span).resolve()
+    if near := [case for case in named or candidates if _is_near(case, where)]:
+        return [min(near, key=lambda case: abs(case.problem.span.start - where.start))]
+    is_untraced = where.source is context.text is not context.page.document.source
+    if seen.word != "self" and (is_untraced or where.start == where.end):
+        return named
+    package = owner_of(where, context.page.document.source.path).package
+    in_package = [case for case in named if package and case.problem.package == package and seen.word != "self"]
+    return in_package[:1] or list(filter(_is_sure, named))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    confirmed: frozenset[Case]
+    """The cases whose load the browser refused."""
+    discovered: tuple[Case, ...]
+    """What it refused that the scanner had not found."""
+
+
+def evidence_of(visits: Iterable[Visit], cases: Sequence[Case], context: Context) -> Evidence:
+    confirmed: set[Case] = set()
+    discovered = []
+    for visit in visits:
+        by_directive = defaultdict(list)
+        for case in cases:
+            if visit.host.name in case.problem.hosts or not case.problem.hosts:
+                by_directive[case.problem.directive].append(case)
+        for seen, alone in _sightings(visit):
+            culprits = _culprits(seen, by_directive[seen.directive], context)
+            # The scanner gives a note for code that only tries whether it may compile, and carries on.
+            confirmed.update(c for c in culprits if c.severity is not Severity.NOTE or seen.word not in _CODE)
+            for rule in () if culprits else (RULES["policy-violation"], RULES["failed-load"]):
+                for problem in rule.run(alone):
+                    discovered.append(case_from_run(rule, problem._replace(hosts=(visit.host.name,)), context))
+    return Evidence(frozenset(confirmed), tuple(discovered))
