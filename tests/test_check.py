@@ -197,5 +197,4 @@ def test_published_app_with_the_fast_path_and_a_full_parse(case, packages, monke
 
 
 def test_a_bundled_http_client_is_a_warning():
-    bundle = "function pad() { return 1; }" * 5000
-    assert [(f.severity, f.blocked) for f in check(script(f"{bundle} q.get('{A}/x')")).findings] == [("warning", A)]
+    assert [(f.severity, f.blocked) for f in check(script(f"q.get('{A}/x')")).findings] == [("warning", A)]

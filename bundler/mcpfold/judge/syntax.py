@@ -17,6 +17,8 @@ _AS_MODULE = b"\nexport{};break mcpfold"
 # esbuild refuses this `return` if the code has module syntax, and says where that is.
 _AS_CLASSIC = b"\nconst mcpfoldEnd=0;return;break mcpfold"
 _OUR_BREAK = 'There is no containing label named "mcpfold"'
+# A link's code is often a mere placeholder, such as `void()`, which does no harm by failing.
+_NOT_PLAIN_CODE = (Role.BABEL, Role.LINK)
 _RETURN_IN_MODULE = "Top-level return cannot be used"
 _REDECLARED = "has already been declared"
 _NOTHING_RUNS = "the browser runs none of a script that it cannot parse"
@@ -98,7 +100,7 @@ def _sharing_globals(document: Document) -> list[Source]:
 
 def start_check(service: Service, scripts: Iterable[Script], document: Document) -> Callable[[], list[Remark]]:
     """esbuild works while the caller goes on. Calling the result waits for it."""
-    checks = [_start_checking(service, script) for script in scripts if script.role is not Role.BABEL]
+    checks = [_start_checking(service, script) for script in scripts if script.role not in _NOT_PLAIN_CODE]
     sharing = _sharing_globals(document)
     together = _start_parsing(service, _joined(sharing), _AS_CLASSIC) if len(sharing) > 1 else list
 
