@@ -135,3 +135,10 @@ def test_a_job_that_cannot_be_done_still_gives_sarif_and_an_annotation(line, pro
         False,
     )
     assert (annotation.returncode, annotation.stdout.startswith("::error ")) == (2, True)
+
+
+def test_a_page_on_stdin_is_folded_as_a_string_is(project):
+    html = page("<script src=a.js></script>")
+    result = project.write({"static/a.js": "window.seven = 7"}).run("build", "-", "--root", "static", input=html)
+    assert "window.seven = 7" in result.stdout
+    assert result.stdout == mcpfold.build_html(html, root="static").html

@@ -20,6 +20,7 @@ __all__ = [
     "ToolError",
     "__version__",
     "build",
+    "build_html",
     "check",
     "check_html",
     "check_server",
@@ -32,7 +33,7 @@ _HOMES = ("mcpfold_lint.findings", "mcpfold.errors", "mcpfold.bundle", "mcpfold.
 if TYPE_CHECKING:
     from mcpfold_lint.findings import Finding, Report, Severity
 
-    from .api import build, check, check_html, check_server, load, register, verify
+    from .api import build, build_html, check, check_html, check_server, load, register, verify
     from .bundle import Bundle, EmbeddedFile
     from .errors import CheckFailed, Error, InputError, LimitError, OutputError, RemoteError, ToolError
 else:

@@ -18,6 +18,7 @@ from .folders import pages_in
 from .link.service import Service
 from .options import (
     AppKeywords,
+    BuildKeywords,
     CheckKeywords,
     Options,
     ServerKeywords,
@@ -54,6 +55,17 @@ def build(entry: StrPath | None = None, **options: Unpack[AppKeywords]) -> Bundl
     return _passed(fold(app.entry, app.options))
 
 
+def build_html(text: str, **options: Unpack[BuildKeywords]) -> Bundle:
+    """Fold a page that is held in a string, such as a rendered template. Its URLs are looked up in `root`."""
+    return _passed(fold_afresh(_text(text), Options(**validated(options, BuildKeywords)), Inputs()))
+
+
+def _text(page: object) -> str:
+    if not isinstance(page, str):
+        raise InputError(f"the page must be a str, not a {type(page).__name__}")
+    return page
+
+
 def register(
     server: object, uri: str, entry: StrPath | None = None, name: str | None = None, **options: Unpack[AppKeywords]
 ) -> None:
@@ -74,16 +86,19 @@ def _passed(bundle: Bundle) -> Bundle:
 
 def fold(entry: Path, options: Options, save_lock: bool = True) -> Bundle:
     """As `build`, but a page that fails its check is returned too."""
+    return cache.build(entry, options, lambda inputs: fold_afresh(entry, options, inputs, save_lock))
 
-    def work(inputs: Inputs) -> Bundle:
-        with Service() as esbuild:
-            # It gets ready while the engine is imported.
-            esbuild.start()
-            from . import pipeline
 
-            return pipeline.build(entry, options, inputs, save_lock, esbuild)
+def fold_afresh(entry: Path | str, options: Options, inputs: Inputs, save_lock: bool = True) -> Bundle:
+    """`entry` is a path, or the text of a page."""
+    with Service() as esbuild:
+        # It gets ready while the engine is imported.
+        esbuild.start()
+        from . import pipeline
 
-    return cache.build(entry, options, work)
+        if isinstance(entry, str):
+            return pipeline.build_text(entry, options, inputs, save_lock, esbuild)
+        return pipeline.build(entry, options, inputs, save_lock, esbuild)
 
 
 def check(file: StrPath, **options: Unpack[CheckKeywords]) -> Report:
@@ -103,7 +118,7 @@ def check_page(file: Path, options: Options) -> Report:
 
 def check_html(text: str, **options: Unpack[CheckKeywords]) -> Report:
     """Check a finished page that is held in a string."""
-    return check_text(text, "<html>", Options(**validated(options, CheckKeywords)))
+    return check_text(_text(text), "<html>", Options(**validated(options, CheckKeywords)))
 
 
 def check_text(text: str, name: str, options: Options) -> Report:

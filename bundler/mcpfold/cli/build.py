@@ -8,9 +8,11 @@ from pathlib import Path
 import click
 
 from .. import api, parallel
+from ..bundle import Bundle
 from ..config.apps import App
 from ..config.selection import Selection, chosen_apps
 from ..errors import InputError
+from ..site.inputs import Inputs
 from . import console, flags
 from .console import Display
 from .outcome import publish
@@ -28,6 +30,12 @@ def _with_outputs(apps: list[App], entry: Path | None, output: str | None) -> li
             "each configured app needs an output of its own", hint="With a glob, put {name} in the output."
         )
     return apps
+
+
+def _fold(app: App) -> Bundle:
+    if app.entry == flags.STANDARD_STREAM:
+        return api.fold_afresh(console.read_page(), app.options, Inputs())
+    return api.fold(app.entry, app.options)
 
 
 @flags.command(
@@ -66,5 +74,5 @@ def build(selection: Selection, display: Display, entry: Path | None, output: st
         )
     with console.progress("building"):
         apps = _with_outputs(chosen_apps(selection, entry), entry, output)
-        bundles = parallel.each(lambda app: api.fold(app.entry, app.options), apps)
+        bundles = parallel.each(_fold, apps)
     return publish(selection.config, display, list(zip(apps, bundles, strict=True)), start)
