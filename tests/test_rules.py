@@ -5,6 +5,7 @@ import pytest
 from mcpfold_lint import gate
 from mcpfold_lint.loads import Feature, Use
 from mcpfold_lint.policy.metadata import Metadata
+from mcpfold_lint.remarks import Remark, Topic
 from mcpfold_lint.rules import RULES
 from mcpfold_lint.rules.context import Context, Followed, Settings
 from mcpfold_lint.scan.document import Document
@@ -31,6 +32,12 @@ def online(*uses):
     context = Context(
         scan_page(Document(SPOT.source)), SPOT.source, Metadata.of({}), Settings(), (), Followed(uses=uses)
     )
+    return gate.report(gate.problems(context, "page"), Settings())
+
+
+def remarked(topic):
+    remark = Remark(topic, "what the build noticed", SPOT, "the way round")
+    context = Context(scan_page(Document(SPOT.source)), SPOT.source, Metadata.of({}), Settings(), (remark,))
     return gate.report(gate.problems(context, "page"), Settings())
 
 
@@ -67,6 +74,8 @@ CASES = {
     "unguarded-storage": lambda: (check(script("localStorage.getItem('a')")), check(script("try { localStorage.getItem('a') } catch {}"))),
     "own-policy": lambda: tuple(check(page("<script>1</script>", f'<meta http-equiv="{name}" content="script-src \'self\'">')) for name in ("Content-Security-Policy", "X-Other")),
     "dormant-code": lambda: tuple(check(script(padding + """window.t=c=>Function("__p += '"+c)"""), browser=False) for padding in ("var a=1,b=2;" * 100, "")),
+    "unset-value": lambda: (remarked(Topic.UNSET_VALUE), remarked(Topic.NOT_KEPT)),
+    "not-kept": lambda: (remarked(Topic.NOT_KEPT), remarked(Topic.UNSET_VALUE)),
     "page-size": lambda: (check(IMAGE, max_size=50), check(IMAGE, max_size=5000)),
 }  # fmt: skip
 
