@@ -1,7 +1,6 @@
 """A cached result is used only when a fresh one would be the same."""
 
 import os
-import time
 
 import pytest
 
@@ -47,8 +46,6 @@ def builds(monkeypatch):
 @pytest.fixture
 def warm(project, builds):
     project.write(APP)
-    # A package that changed only just now is not trusted to be what esbuild read.
-    time.sleep(0.05)
     return project.build(entry="ui")
 
 
@@ -89,6 +86,7 @@ def test_the_cache_is_bounded_and_outside_the_project(project, monkeypatch):
     assert len(project.names()) == 6
 
 
-def test_a_cache_that_cannot_be_written_is_only_slower(project, monkeypatch):
+def test_a_cache_that_cannot_be_written_says_so_once(project, monkeypatch, caplog):
     monkeypatch.setenv("MCPFOLD_CACHE_DIR", str(project.write({"a.html": script("1")}) / "a.html"))
-    assert mcpfold.check("a.html").ok
+    assert [mcpfold.check("a.html").ok for _ in range(2)] == [True, True]
+    assert ["MCPFOLD_CACHE_DIR" in message for message in caplog.messages] == [True]
