@@ -38,8 +38,8 @@ CHANGES = {
 @pytest.fixture
 def builds(monkeypatch):
     """Counts the builds that were really done."""
-    done, real = [], mcpfold.pipeline.build_app
-    monkeypatch.setattr(mcpfold.pipeline, "build_app", lambda *given: done.append(1) or real(*given))
+    done, real = [], mcpfold.pipeline.build_entry
+    monkeypatch.setattr(mcpfold.pipeline, "build_entry", lambda *given: done.append(1) or real(*given))
     return done
 
 

@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 import mcpfold
+from mcpfold import pipeline
 from mcpfold.link.service import Service
 from mcpfold.options import Options
-from mcpfold.pipeline import build_app
 from mcpfold.site.inputs import Inputs
 from support import module, png, posix_only
 
@@ -114,7 +114,7 @@ def test_a_rebuild_is_the_cold_build_and_no_change_is_missed(seed, project):
 
 
 def rebuild(project, inputs, service):
-    return build_app(project / "ui", Options(), inputs, service)
+    return pipeline.build(project / "ui", Options(), inputs, esbuild=service)
 
 
 def test_a_failed_build_knows_the_file_that_it_waits_for(project):

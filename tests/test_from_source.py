@@ -33,7 +33,8 @@ REFUSED = {
     "Sass": css("", "a.scss"),
     "@value": css("@value gap: 4px;", "a.module.css"),
     ":export": css(":export { gap: 4px }", "a.module.css"),
-    "postcss-pxtorem": css("p { top: 1px }") | {"postcss.config.js": "export default { plugins: { 'postcss-pxtorem': {} } }"},
+    "postcss-pxtorem": css("p { top: 1px }")
+    | {"postcss.config.js": "export default { plugins: { 'postcss-pxtorem': {} } }"},
     "?react": {"main.ts": "import Icon from './a.svg?react'; Icon()", "a.svg": "<svg/>"},
     "?init": {"main.ts": "import init from './a.wasm?init'; init()", "a.wasm": ""},
     "ReactComponent": {"main.ts": "import { ReactComponent } from './a.svg'; ReactComponent()", "a.svg": "<svg/>"},
@@ -70,13 +71,18 @@ def test_what_needs_the_projects_own_build_is_refused_by_name(cause, project):
     "files",
     [
         css("/* @apply p-4; */ p::after { content: '@tailwind $x'; } [href$=pdf] { @apply --polymer; }"),
-        css("p { top: 0 }") | {"postcss.config.js": "export default { plugins: { tailwindcss: {}, autoprefixer: {} } }"},
+        css("p { top: 0 }")
+        | {"postcss.config.js": "export default { plugins: { tailwindcss: {}, autoprefixer: {} } }"},
         {"main.ts": "// import.meta.glob('x')\nconsole.log('import.meta.glob(')"},
         {"main.ts": "import url from './a.svg?v=2'; console.log(url)", "a.svg": "<svg/>"},
         {"main.ts": "const __VERSION__ = 1; console.log(__VERSION__)"} | vite("{ define: { __VERSION__: '2' } }"),
         {"main.ts": "import 'lib'", "node_modules/lib/index.js": "window.a = typeof global == 'object' && global"}
         | vite("{ define: { global: 'globalThis' } }"),
-        {"main.ts": "import '@/a'", "src/a.ts": "", "tsconfig.json": {"compilerOptions": {"paths": {"@/*": ["./src/*"]}}}}
+        {
+            "main.ts": "import '@/a'",
+            "src/a.ts": "",
+            "tsconfig.json": {"compilerOptions": {"paths": {"@/*": ["./src/*"]}}},
+        }
         | vite("{ resolve: { alias: { '@': '/src' } } }", "@vitejs/plugin-react", "vite-plugin-singlefile"),
     ],
 )

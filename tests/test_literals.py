@@ -6,7 +6,7 @@ import random
 import pytest
 
 import mcpfold
-from mcpfold.link import compile, literals
+from mcpfold.link import literals
 from mcpfold.link.service import Service
 from mcpfold_lint.source import Source
 from support import module, page
@@ -63,6 +63,6 @@ def test_whatever_is_taken_out_is_valid_to_esbuild(monkeypatch):
             literal = literals.worth_taking_out(Source("a.js", f"var e={changed if attempt else valid};".encode()))
             assert literal or attempt
             if literal:
-                assert compile.check_syntax(service, Source("", b'"use strict";x=%b' % literal.data))() is None, changed
+                assert not service.wait(service.transform(b'"use strict";x=%b' % literal.data))["errors"], changed
                 taken += 1
     assert 300 < taken < 2000

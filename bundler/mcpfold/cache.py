@@ -148,10 +148,3 @@ def check(page: Path, options: Options, work: Callable[[Inputs], Report]) -> Rep
     if not _is_used_with(options):
         return work(Inputs())
     return Report.from_record(_remembered(Report, page, options, lambda inputs: (work(inputs).as_record(), b""))[0])
-
-
-def cached(job: str, subject: Path, options: Options, work: Callable[[Inputs], Bundle]) -> Bundle:
-    """For the API until it calls `build` and `check`."""
-    if job == "build":
-        return build(subject, options, work)
-    return Bundle(b"", {}, check(subject, options, lambda inputs: work(inputs).report))

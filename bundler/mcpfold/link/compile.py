@@ -1,7 +1,7 @@
-"""Work on one script at a time: checking its syntax, minifying it, compiling its JSX."""
+"""Work on one script at a time: minifying it, compiling its JSX, filling in defines."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.source import Source, Span
@@ -9,31 +9,11 @@ from mcpfold_lint.source import Source, Span
 from .defines import define_flags
 from .service import Message, Service
 
-# Ends in a syntax error that is reached only at the top level, so esbuild parses and then stops.
-_STOP = b'\n;import"";)'
-
 
 def span_of(message: Message, source: Source) -> Span:
     where = message["location"]
     start = min(source.offset(where["line"], where["column"]), len(source.data)) if where else 0
     return source.span(start, min(start + max(where["length"] if where else 0, 1), len(source.data)))
-
-
-def check_syntax(service: Service, source: Source) -> Callable[[], tuple[str, Span] | None]:
-    """Starts the check. Calling the result waits for it, and gives the first error."""
-    ticket = service.transform(source.data + _STOP)
-
-    def result() -> tuple[str, Span] | None:
-        for error in service.wait(ticket)["errors"]:
-            where = error["location"]
-            stopped = where and where["lineText"].encode() == _STOP[1:] and where["column"] == len(_STOP) - 2
-            if not stopped:
-                at_end = where and where["line"] > len(source.line_starts)
-                text = "Unexpected end of file" if at_end else error["text"]
-                return text, source.span(len(source.data)) if at_end else span_of(error, source)
-        return None
-
-    return result
 
 
 def transform(service: Service, source: Source, *flags: str) -> Source:

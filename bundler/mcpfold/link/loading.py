@@ -10,7 +10,6 @@ from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import MEDIA_TYPES, extension
 from mcpfold_lint.source import Source
 
-from ..emit.encoding import base64_url
 from ..site.files import File
 from . import css_modules, lazy_imports, literals, module_urls, sheet_marks, toolchain
 from .job import FILE, INLINE, NARROWED, REMOTE, Job, Language, Loaded, ModuleId, tag
@@ -92,7 +91,7 @@ def _in_another_form(job: Job, file: File, queries: set[str], attribute: str | N
         return _written(code, file, as_text_sheet=True)
     if "inline" in queries:
         toolchain.refuse_uncompiled_file(file, job.site)
-        return _written(f"export default {json.dumps(base64_url(file.media_type, file.data))}".encode(), file)
+        return _written(f"export default {json.dumps(file.base64_url)}".encode(), file)
     return None
 
 

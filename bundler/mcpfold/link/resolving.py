@@ -48,7 +48,9 @@ def resolve(job: Job, question: Message) -> Message:
     if is_remote and not urls.is_web(url):
         raise InputError(f"remote code may not import {specifier}, as {referrer} does")
     # The fold embeds the images of a stylesheet, and vendors its remote imports.
-    is_left_to_the_fold = job.language is Language.CSS and (question["kind"] == "url-token" or urls.is_web(url))
+    is_left_to_the_fold = job.language is Language.CSS and (
+        question["kind"] == "url-token" or not job.site.is_local(url)
+    )
     if is_left_to_the_fold or not job.site.serves_to(referrer, url):
         return _external(url)
     return _by_url(job, url, Kind.STYLE if job.language is Language.CSS else Kind.SCRIPT)

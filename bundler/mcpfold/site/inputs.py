@@ -141,8 +141,8 @@ class Inputs:
         self._size += size
         limits.enforce(self._size, limits.TOTAL_BYTES, "the total size of the input", at)
 
-    def observe(self, how: Look | str, path: Path | str) -> str:
-        key = (Look(how), os.path.abspath(path))
+    def observe(self, how: Look, path: Path | str) -> str:
+        key = (how, os.path.abspath(path))
         if key not in self._seen:
             self._seen[key] = self._disk.look(*key)
         return self._seen[key]

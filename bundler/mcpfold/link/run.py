@@ -1,4 +1,0 @@
-"""Only tests/test_build.py still imports this."""
-
-
-class Run: ...
