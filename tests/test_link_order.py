@@ -51,3 +51,10 @@ def test_a_lazy_modules_remote_import_is_named(project):
     files = {"index.html": module(), "main.js": "onclick = () => import('./a.js')", "a.js": f"\nimport '{REMOTE}'"}
     [finding] = project.build(files, meta=META).report.warnings
     assert (finding.path, finding.line, "import()" in finding.fix) == ("a.js", 2, True)
+
+
+def test_an_await_that_holds_up_a_sibling_is_named(project):
+    files = {"index.html": module(), "a.js": "\nawait fetch('data:,')", "b.js": "console.log(1)"}
+    [finding] = project.build(files | {"main.js": "import './a.js'; import './b.js'"}).report.warnings
+    assert (finding.path, finding.line, "b.js" in finding.message) == ("a.js", 2, True)
+    assert project.build({"main.js": "import './b.js'; import './a.js'"}, strict=True).report.ok

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mcpfold_lint import files
@@ -16,21 +16,6 @@ from .module_text import is_package_file
 from .service import Service
 
 _FLAGS = ("--minify-whitespace", "--minify-syntax", "--conditions=style,production", "--main-fields=style,main")
-
-
-def in_running_order(build: Build, starts: Iterable[str], with_lazy: bool) -> list[str]:
-    """The modules that these lead to, each after those that it imports."""
-    order, seen = [], set()
-    pending = [("", iter(starts))]
-    while pending:
-        name = next(pending[-1][1], None)
-        if name is None:
-            order.append(pending.pop()[0])
-        elif name not in seen:
-            seen.add(name)
-            targets = (each.target for each in build.imports_of(name) if with_lazy or each.kind != "dynamic-import")
-            pending.append((name, targets))
-    return order[:-1]
 
 
 def link_sheets(

@@ -13,9 +13,21 @@ from mcpfold_lint.remarks import Remark
 from mcpfold_lint.source import Source, Span
 
 from ..site.files import File, Site
-from . import cascade, configured, defines, literals, module_urls, names, project, remote_order, sheet_marks, toolchain
+from . import (
+    cascade,
+    configured,
+    defines,
+    literals,
+    module_urls,
+    names,
+    project,
+    remote_order,
+    running_order,
+    sheet_marks,
+    toolchain,
+)
 from . import vite_config as vite
-from .build import ASSETS, Build, Import, run_esbuild
+from .build import ASSETS, Build, run_esbuild
 from .job import FILE, REMOTE, ROOT_MODULE, Job, tag
 from .module_text import is_package_file
 from .names import Authorship
@@ -51,11 +63,12 @@ def link(request: LinkRequest, site: Site, service: Service) -> LinkResult:
             for number in range(len(sheets)):
                 sizes |= _sizes(css_build, f"{number}.css")
         code = build.traced(output, at)
-        remarks += [*defines.unset_values(code, request.defines), *_early_imports(build, code, starts)]
+        remarks += defines.unset_values(code, request.defines)
+        # Vite's build makes siblings wait too.
+        remarks += running_order.held_up(build, starts) if authorship is Authorship.PERSON else ()
         code = _settled(code, build, request, config, css)
-        followers: tuple[Source, ...] = ()
-        if request.form is Form.MODULES and any(_is_remote_import(each) for each in build.imports):
-            code, followers = remote_order.in_order(code, f"{index} {request.base}")
+        code, followers, on_order = _in_order(code, build, starts, request, f"{index} {request.base}")
+        remarks += on_order
         scripts.append(LinkedScript(code, css.pop("", None), sizes, css, followers))
     modules = [item for each in builds for item in each.modules.values()]
     paths = (module.path for module, loaded in modules if module.namespace == FILE and not loaded.as_url)
@@ -153,10 +166,10 @@ def _sheets(build: Build, output: str, starts: list[str]) -> dict[str, list[str]
     sheets = {name: loaded.file for name, (_, loaded) in build.modules.items() if loaded.as_sheet and loaded.file}
     if not sheets:
         return {}
-    eager = [name for name in cascade.in_running_order(build, starts, with_lazy=False) if name in sheets]
+    eager = [name for name in running_order.in_running_order(build, starts, with_lazy=False) if name in sheets]
     groups = {"": [str(sheets[name].path) for name in eager]}
     sizes = build.sizes_in(output)
-    for name in cascade.in_running_order(build, [build.entry_of(output)], with_lazy=True):
+    for name in running_order.in_running_order(build, [build.entry_of(output)], with_lazy=True):
         if name not in sheets or name in eager:
             continue
         if sheet_marks.import_mark(sheets[name].key) in build.files[output]:
@@ -177,16 +190,14 @@ def _sizes(build: Build, output: str) -> dict[str, int]:
     return sizes
 
 
-def _is_remote_import(each: Import) -> bool:
-    return each.is_external and each.kind == "import-statement" and urls.is_web(each.target)
-
-
-def _early_imports(build: Build, code: Source, starts: list[str]) -> Iterator[Remark]:
-    """Remarks on the remote modules that only lazy ones import."""
-    remote = [each for each in build.imports if _is_remote_import(each)]
-    at_start = set(cascade.in_running_order(build, starts, with_lazy=False)) if remote else set()
-    for url in sorted({each.target for each in remote} - at_start):
-        yield from remote_order.started_early(code, url)
+def _in_order(
+    code: Source, build: Build, starts: list[str], request: LinkRequest, name: str
+) -> tuple[Source, tuple[Source, ...], list[Remark]]:
+    """The code with its remote imports in their places, the scripts that follow it, and remarks on the rest."""
+    early, overtaking = running_order.only_imported_lazily(build, starts), running_order.overtaking(build, starts)
+    if overtaking and request.form is Form.MODULES:
+        return *remote_order.in_order(code, name), list(running_order.started_early(code, early))
+    return code, (), list(running_order.started_early(code, [*overtaking, *early]))
 
 
 def _own_urls(code: bytes, build: Build) -> Iterator[tuple[int, int, bytes]]:

@@ -6,29 +6,14 @@ script of its own imports that module and resumes it. Unlike `await import()`, t
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from mcpfold_lint.remarks import Remark, Topic
-from mcpfold_lint.scan.js.syntax import FUNCTIONS, key_name
+from mcpfold_lint.scan.js.syntax import key_name
 from mcpfold_lint.scan.js.tree import Node, Script
 from mcpfold_lint.source import Source, Span
 
 from .job import tag
-
-_EFFECTS = frozenset(
-    {"call_expression", "new_expression", "assignment_expression", "augmented_assignment_expression"}
-    | {"update_expression", "await_expression", "throw_statement"}
-)
-
-
-def _has_effect(statement: Node) -> bool:
-    pending = [statement]
-    while pending:
-        node = pending.pop()
-        if node.type in _EFFECTS:
-            return True
-        pending += () if node.type in FUNCTIONS else node.children
-    return False
+from .running_order import has_effect
 
 
 def _overtaking(script: Script) -> list[Node]:
@@ -40,7 +25,7 @@ def _overtaking(script: Script) -> list[Node]:
                 found.append(statement)
             seen.add(statement["source"].text)
         else:
-            follows_effect = follows_effect or _has_effect(statement)
+            follows_effect = follows_effect or has_effect(statement)
     return found
 
 
@@ -61,8 +46,7 @@ def _declarations(statement: Node, namespace: str) -> bytes:
 def in_order(code: Source, name: str) -> tuple[Source, tuple[Source, ...]]:
     """The code and the scripts that must follow it. `name` tells it from the page's other scripts."""
     script = Script(code, is_module=True)
-    script.parse_whole()
-    pauses = _overtaking(script)
+    pauses = script.read(lambda: _overtaking(script))
     statements = script.root.children
     if not pauses or any(node.type == "export_statement" and node.field("source") for node in statements):
         return code, ()
@@ -91,12 +75,3 @@ def in_order(code: Source, name: str) -> tuple[Source, tuple[Source, ...]]:
 def _joined(code: Source, parts: Sequence[bytes | Span]) -> Source:
     spans = (Source.standing_for(part, code.span(0, 0)).span() if isinstance(part, bytes) else part for part in parts)
     return Source.join(code.path, spans)
-
-
-def started_early(code: Source, url: str) -> Iterator[Remark]:
-    """For a remote import that cannot wait for the module that has it."""
-    at = code.data.find(json.dumps(url).encode())
-    if at >= 0:
-        message = "this remote module runs when the page starts, before the module that imports it is asked for"
-        fix = "Load it with import() where it is needed, or embed it with --vendor."
-        yield Remark(Topic.NOT_KEPT, message, code.span(at, at + len(json.dumps(url))), fix)
