@@ -19,6 +19,8 @@ class Placing(Enum):
     """It stands in a script as a `data:` URL."""
     STAND_IN = auto()
     """Once all its uses are counted, its stand-in becomes a `data:` URL or is left for the helper to fill."""
+    READ_BACK = auto()
+    """A script reads its URL back, to name the files beside it. So its stand-in stays for good."""
     SUPPLIED = auto()
     """The helper hands it out at run time."""
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from mcpfold_lint import urls
+from mcpfold_lint.folded import key_of, own_url
 from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.scan.import_map import ImportMap
 from mcpfold_lint.source import Source
@@ -81,6 +83,16 @@ class Graph:
         """Of the files that script tags load."""
         tags: tuple[ClassicTag | ModuleTag, ...] = (*self.classics, *self.modules)
         return frozenset(tag.file.key for tag in tags if tag.file)
+
+    @cached_property
+    def classic_keys(self) -> frozenset[str]:
+        """Of the classic scripts that run from the start. A mere mention of one is no reason for a second copy."""
+        return frozenset(tag.file.key for tag in self.classics if tag.file)
+
+    @cached_property
+    def dropped_script_keys(self) -> frozenset[str]:
+        addresses = (urls.join(element.get("src"), self.base) for element in self.dropped if element.tag == "script")
+        return frozenset(key_of(own_url(url, self.asset_base)) for url in addresses if url) - self.script_keys
 
     @cached_property
     def applied_sheets(self) -> Mapping[str, Element]:

@@ -15,7 +15,7 @@ from mcpfold_lint.source import Source
 from ..link.linking import link_package_sheet
 from ..link.module_text import read_sheet
 from ..site.files import File
-from . import fonts
+from . import fonts, leaflet
 from .assets import Asset, Placing, stand_in
 from .job import Job
 from .stylesheet import Conditions, Part, Stylesheet
@@ -70,8 +70,11 @@ def fold_urls(setting: Setting, sheet: css.Sheet) -> tuple[list[Edit], list[Asse
             # A browser never asks for the image of a rule that cannot apply; the check warns of it.
             elif not site.is_local(url) or site.find(url) or usage.is_used(reference):
                 file = site.open(url, span, Kind.IMAGE, reference.url)
-                assets.append(Asset(file, f"url() in {sheet.source.path}", Placing.STAND_IN))
-                edits.append((span.start, span.end, _url_token(stand_in(file, url))))
+                placing, token = Placing.STAND_IN, _url_token(stand_in(file, url))
+                if leaflet.is_icon_path(reference):
+                    placing, token = Placing.READ_BACK, leaflet.lasting_stand_in(file)
+                assets.append(Asset(file, f"url() in {sheet.source.path}", placing))
+                edits.append((span.start, span.end, token))
     return edits, assets
 
 

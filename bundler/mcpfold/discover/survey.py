@@ -11,11 +11,12 @@ from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.scan.page import Page, scan_page, scripts_of
 
-from . import named, traced, webpack
+from . import frameworks, leaflet, named, traced, webpack
 from .cargo import Cargo, Way
 from .graph import Graph
 from .job import Job
 from .modules import Modules
+from .reach import Reach
 from .wanted import Wanted, is_the_users_request
 
 
@@ -37,7 +38,8 @@ class Survey:
         """What is known without a scan comes first, so that the scan need not be repeated for it."""
         imported = [each for item in cargo.items.values() for each in item.wants]
         imported += [each for program in self.modules.programs for each in program.wanted]
-        return cargo.lacking([*imported, *self._chunks])
+        markers = leaflet.marker_images(self.job.site, (*self.graph.assets, *self.modules.assets, *cargo.assets))
+        return cargo.lacking([*imported, *markers, *self._chunks])
 
     def missing_after_scan(self, cargo: Cargo) -> list[Wanted]:
         return cargo.lacking(self._asked_for) or cargo.lacking(self._named_in_data(cargo))
@@ -62,7 +64,9 @@ class Survey:
         return [found for found in self._named_in_scripts if isinstance(found, Load)]
 
     def _allowed(self, wanted: Iterable[Wanted]) -> list[Wanted]:
-        return [each for each in wanted if is_the_users_request(self.job.site, each)]
+        """A dropped `nomodule` script stays dropped, wherever else its name stands."""
+        kept = (each for each in wanted if key_of(each.url) not in self.graph.dropped_script_keys)
+        return [each for each in kept if is_the_users_request(self.job.site, each)]
 
     @cached_property
     def _module_urls(self) -> list[str]:
@@ -70,13 +74,13 @@ class Survey:
 
     @cached_property
     def _chunks(self) -> list[Wanted]:
-        present = self.graph.script_keys.union(map(key_of, self._module_urls))
-        chunks = webpack.chunks(self.job.site, self.scripts)
-        return self._allowed(chunk for chunk in chunks if key_of(chunk.url) not in present)
+        site, present = self.job.site, self.graph.script_keys.union(map(key_of, self._module_urls))
+        chunks = [chunk for chunk in webpack.chunks(site, self.scripts) if key_of(chunk.url) not in present]
+        return self._allowed([*chunks, *frameworks.files_of_build(site, self.document, self.scripts, present)])
 
     @cached_property
-    def _reach(self) -> named.Reach:
-        return named.Reach(self.job.site, self.page)
+    def _reach(self) -> Reach:
+        return Reach(self.job.site, self.page, frozenset(map(key_of, self._module_urls)))
 
     @cached_property
     def _named_in_scripts(self) -> list[Wanted | Load]:
@@ -86,6 +90,7 @@ class Survey:
     @cached_property
     def _asked_for(self) -> list[Wanted]:
         by_name = [found for found in self._named_in_scripts if isinstance(found, Wanted)]
+        by_name = [each for each in by_name if key_of(each.url) not in self.graph.classic_keys]
         by_load = traced.files_loaded(self.job.site, self.page, self.included)
         return self._allowed([*by_name, *by_load, *named.in_markup(self._reach)])
 
