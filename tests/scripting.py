@@ -4,8 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+from mcpfold.api import audit
 from mcpfold.options import Options
-from mcpfold.server.audit import audit
 from mcpfold_lint.protocol import MIME_TYPE
 from support import page
 

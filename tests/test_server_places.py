@@ -88,3 +88,11 @@ def test_wiring_and_metadata_findings_are_at_their_definitions(project):
 def test_strings_are_read_as_python_reads_them(parts, is_ascii):
     code = "(" + " # 'x\n".join(map(ascii if is_ascii else repr, parts)) + ")"
     assert [text.data.decode() for text in strings_in(Source("a.py", code.encode()))] == [ast.literal_eval(code)]
+
+
+def test_the_fix_keeps_the_rest_of_the_metadata_in_the_servers_language(project):
+    command = scripted(text=PAGE, _meta={"ui": {"prefersBorder": True}})
+    assert audited(command).errors[0].fix.startswith(f"in the _meta of {URI}, declare")
+    project.write({"server.py": f"@server.resource('{URI}')"})
+    meta = ast.literal_eval(audited(command).errors[0].fix.partition("meta=")[2])
+    assert meta == {"ui": {"prefersBorder": True, "csp": {"connectDomains": ["https://api.example"]}}}

@@ -13,10 +13,10 @@ import uvicorn
 from mcp.server import MCPServer
 
 import mcpfold
+from mcpfold.api import audit
 from mcpfold.options import Options
 from mcpfold.project_environment import environment_for
 from mcpfold.server import command, session
-from mcpfold.server.audit import audit
 from mcpfold_lint.protocol import MIME_TYPE
 from scripting import OPENS, URI, VIEW, audited, scripted
 from support import posix_only, wait_until

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from . import json_text
@@ -33,7 +34,7 @@ class Item:
     def ui(self) -> dict[str, Any]:
         return _object(self.meta.get("ui"))
 
-    @property
+    @cached_property
     def views(self) -> dict[tuple[str, ...], str]:
         """Each URI that a tool names, by the path of its key. The standard key comes first."""
         paths = [("_meta", "ui", "resourceUri"), ("_meta", "ui/resourceUri"), ("_meta", OPENAI_TEMPLATE)]

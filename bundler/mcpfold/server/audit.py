@@ -1,22 +1,15 @@
-"""Checks what a server publishes, as a host would receive it. It calls no tool."""
+"""Checks a server. It calls no tool."""
 
-from mcpfold_lint import gate
 from mcpfold_lint.findings import Report
 
-from .. import judge
 from ..options import Options
-from ..settings import settings_of
-from ..site.inputs import Inputs
-from .session import connect
-from .views import read_server
+from .session import introduced, start
 
 
 def audit(options: Options) -> tuple[Report, int]:
     """The findings, and the number of UI resources."""
-    settings = settings_of(options, Inputs())
-    with connect(options) as session:
-        server, views = read_server(session, options, settings)
-    wiring = gate.report(gate.problems(server, "server"), settings)
-    app_tools = {tool.name: tool.is_visible_to("app") for tool in server.tools}
-    pages = [judge.check_source(view.source, options, view.metadata, app_tools) for view in views]
-    return Report.combine([wiring, *pages]), len(server.resources)
+    with start(options) as session:
+        # Loading the engine takes a fifth of a second, which the server spends starting.
+        from ..audit import audit as verdict_on
+
+        return verdict_on(introduced(session), options)

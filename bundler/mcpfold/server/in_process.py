@@ -12,15 +12,12 @@ from threading import Thread
 from typing import Any
 
 import anyio
-from mcp.shared.message import SessionMessage
-from mcp.types import JSONRPCMessage
-from pydantic import TypeAdapter
 
 from ..errors import RemoteError
 from .channel import Channel, Inbox, Json
+from .sdk import low_level, session_message
 
 _SECONDS_TO_EXIT = 2
-_MESSAGE: TypeAdapter[JSONRPCMessage] = TypeAdapter(JSONRPCMessage)
 
 
 def _first_cause(error: BaseException) -> BaseException:
@@ -30,16 +27,17 @@ def _first_cause(error: BaseException) -> BaseException:
 
 
 @contextmanager
-def open_channel(server: Any, core: Any, inbox: Inbox) -> Iterator[Channel]:
+def open_channel(server: Any, inbox: Inbox) -> Iterator[Channel]:
+    core = low_level(server)
     runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
     loop = runner.get_loop()
-    requests, server_input = anyio.create_memory_object_stream[SessionMessage](math.inf)
-    server_output, replies = anyio.create_memory_object_stream[SessionMessage](math.inf)
+    requests, server_input = anyio.create_memory_object_stream[Any](math.inf)
+    server_output, replies = anyio.create_memory_object_stream[Any](math.inf)
 
     def send(message: Json) -> None:
         # The loop refuses work once the server has stopped.
         with suppress(RuntimeError):
-            loop.call_soon_threadsafe(requests.send_nowait, SessionMessage(_MESSAGE.validate_python(message)))
+            loop.call_soon_threadsafe(requests.send_nowait, session_message(message))
 
     async def deliver() -> None:
         async for reply in replies:

@@ -1,5 +1,8 @@
-"""What differs between the lines of the Python SDKs. Nothing here imports one."""
+"""What differs between the lines of the Python SDKs. mcpfold depends on none, so each is imported by name, and only
+once a server object has shown that it is there.
+"""
 
+from importlib import import_module
 from typing import Any
 
 from ..errors import InputError
@@ -27,3 +30,12 @@ def low_level(server: Any) -> Any:
             hint="Give a server object of the mcp or fastmcp package, a URL, or a command.",
         )
     return core
+
+
+def session_message(message: dict[str, Any]) -> Any:
+    """A JSON-RPC message as a low-level server reads it from its stream."""
+    # mcp 1 has a model for any message, and mcp 2 has a union with an adapter.
+    types = import_module("mcp.types")
+    adapter = getattr(types, "jsonrpc_message_adapter", None)
+    parsed = adapter.validate_python(message) if adapter else types.JSONRPCMessage.model_validate(message)
+    return import_module("mcp.shared.message").SessionMessage(parsed)

@@ -17,7 +17,6 @@ from ..version import __version__
 from . import over_stdio
 from .channel import METHOD_NOT_FOUND, VERSION_KEY, Channel, Inbox, Json
 from .command import words_of
-from .sdk import low_level
 
 _VERSION = "2025-11-25"
 _VERSION_WITHOUT_HANDSHAKE = "2026-07-28"
@@ -141,7 +140,7 @@ def _is_understood(session: Session) -> bool:
         return False
 
 
-def _introduced(session: Session) -> Session:
+def introduced(session: Session) -> Session:
     """Makes the handshake. If the server is too new to have one, or forgets it, each request introduces us instead."""
     greeting = {"protocolVersion": _VERSION, "capabilities": _CAPABILITIES, "clientInfo": _CLIENT}
     without_handshake = replace(session, request_meta=_INTRODUCTION)
@@ -166,24 +165,21 @@ def _parsed_headers(lines: Sequence[str]) -> dict[str, str]:
 
 
 def _channel(options: Options, headers: dict[str, str], inbox: Inbox) -> AbstractContextManager[Channel]:
-    """The two imports are slow, and the second needs an SDK, so each waits until its kind of server is named."""
     server, command = options.server, options.stdio
     if server is not None and command is not None:
         raise InputError("give --server or --stdio, not both")
-    if isinstance(server, str):
-        if not server.lower().startswith(("http://", "https://")):
-            raise InputError("--server needs an http:// or https:// URL")
-        from . import over_http
-
-        return over_http.open_channel(server, headers, options.timeout, inbox)
-    if headers:
+    if headers and not isinstance(server, str):
         raise InputError("--header applies only to --server")
     if command is not None:
         return over_stdio.open_channel(words_of(command), folder_of(options), inbox)
-    core = low_level(server)
-    from . import in_process
+    # These load an HTTP client and an event loop, which a command does without.
+    from . import in_process, over_http
 
-    return in_process.open_channel(server, core, inbox)
+    if not isinstance(server, str):
+        return in_process.open_channel(server, inbox)
+    if not server.lower().startswith(("http://", "https://")):
+        raise InputError("--server needs an http:// or https:// URL")
+    return over_http.open_channel(server, headers, options.timeout, inbox)
 
 
 def folder_of(options: Options) -> Path:
@@ -195,9 +191,16 @@ def names_a_server(options: Options) -> bool:
 
 
 @contextmanager
-def connect(options: Options) -> Iterator[Session]:
+def start(options: Options) -> Iterator[Session]:
+    """Does not wait for the server. The session must be `introduced` before it is used."""
     headers, inbox = _parsed_headers(options.headers), Inbox()
     # The token of `Bearer TOKEN` comes before the whole value, so that a message still shows the scheme.
     secrets = sorted({part for value in headers.values() for part in (value, value.rpartition(" ")[2])}, key=len)
     with _channel(options, headers, inbox) as channel:
-        yield _introduced(Session(channel, inbox, options.timeout, tuple(secrets)))
+        yield Session(channel, inbox, options.timeout, tuple(secrets))
+
+
+@contextmanager
+def connect(options: Options) -> Iterator[Session]:
+    with start(options) as session:
+        yield introduced(session)

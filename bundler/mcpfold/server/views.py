@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -21,7 +21,7 @@ from .channel import Json
 from .command import words_of
 from .project import Project
 from .session import Refusal, Session, folder_of
-from .spelling import fix_for
+from .spelling import Speller
 
 _SHOWN_KEYS = ("name", "title", "uri", "mimeType", "annotations", "_meta")
 
@@ -70,7 +70,7 @@ def _page(uri: str, content: Json, project: Project) -> Source:
 
 def _view_uris(tools: list[Item], listed: dict[str, Item], settings: Settings) -> list[str]:
     """A tool may name a second page for ChatGPT, which is checked only when no other host decides."""
-    named = [uri for tool in tools for uri in tool.views.values()]
+    named = dict.fromkeys(uri for tool in tools for uri in tool.views.values())
     opened = [tool.resource_uri for tool in tools if tool.resource_uri is not None]
     # Beside the pages that tools name, a ui:// resource of another type may be a script or an image for one of them.
     others = [
@@ -82,10 +82,15 @@ def _view_uris(tools: list[Item], listed: dict[str, Item], settings: Settings) -
     return list(dict.fromkeys([*(named if is_openai_only else opened), *others]))
 
 
-def _view(uri: str, resource: Resource, tools: list[Item], project: Project) -> View:
-    metadata = Metadata(resource.declaration.source, spell_fix=partial(fix_for, resource=resource, project=project))
-    openers = tuple(tool.value for tool in tools if uri in tool.views.values())
-    return View(uri, resource.text, metadata, openers)
+def _views(resources: dict[str, Resource], tools: list[Item], project: Project) -> Iterator[View]:
+    openers: dict[str, list[Json]] = {}
+    for tool in tools:
+        for uri in set(tool.views.values()):
+            openers.setdefault(uri, []).append(tool.value)
+    for uri, resource in resources.items():
+        if resource.is_html:
+            metadata = Metadata(resource.declaration.source, spell_fix=Speller(resource, project).fix)
+            yield View(uri, resource.text, metadata, tuple(openers.get(uri, ())))
 
 
 def read_server(session: Session, options: Options, settings: Settings) -> tuple[Server, list[View]]:
@@ -112,5 +117,4 @@ def read_server(session: Session, options: Options, settings: Settings) -> tuple
     if not resources and not unreadable:
         hint = "No tool has _meta.ui.resourceUri, and no resource is ui://."
         raise RemoteError("the server publishes no UI resource", hint=hint)
-    views = [_view(uri, resource, tools, project) for uri, resource in resources.items() if resource.is_html]
-    return Server(tools, listed, resources, unreadable, settings), views
+    return Server(tools, listed, resources, unreadable, settings), list(_views(resources, tools, project))

@@ -41,7 +41,8 @@ def missing_resource(server: Server) -> Iterator[Problem]:
         else:
             fix = "register a resource at exactly this URI"
         span = named.get(uri) or server.listed[uri].span("uri")
-        yield Problem(f"the resource {shorten(uri)} cannot be read", span, fix, f"the server says: {shorten(error)}")
+        why = f"the server says: {shorten(error, 300)}"
+        yield Problem(f"the resource {shorten(uri)} cannot be read", span, fix, why)
 
 
 @rule("resource-scheme", Severity.ERROR, "server")
