@@ -6,19 +6,20 @@ import shutil
 import subprocess
 import sys
 import textwrap
-import venv
+import tomllib
 
 import pytest
 
+from installing import SERVER, environment, recipe, wheel
 from support import FIXTURES, ROOT, module, needs, posix_only, script
 
 
+@pytest.mark.large
 @posix_only
 def test_a_wheel_runs_the_main_job_with_no_node(repository, project):
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", "wheels", repository], check=True)
-    (wheel,) = (project / "wheels").iterdir()
-    venv.create("env")
-    subprocess.run([sys.executable, "-m", "pip", "--python", "env", "install", "-q", wheel], check=True)
+    built = wheel(repository)
+    environment("env")
+    subprocess.run([sys.executable, "-m", "pip", "--python", "env", "install", "-q", f"{built}[browser]"], check=True)
     project.write({"lint.py": "raise SystemExit('shadowed')"})
     subprocess.run(
         ["env/bin/mcpfold", "build", FIXTURES / "dashboard", "-o", "app.html"],
@@ -26,23 +27,57 @@ def test_a_wheel_runs_the_main_job_with_no_node(repository, project):
         check=True,
     )
     assert "data:image/svg" in (project / "app.html").read_text()
-    assert "any" not in wheel.stem.split("-")
+    assert "any" not in built.stem.split("-")
     assert list(project.root.glob("env/lib/*/site-packages/mcpfold/link/bin/LICENSE.md"))
 
 
+@pytest.mark.large
 @posix_only
-def test_pre_commit_stops_an_undeclared_fetch(repository, project, monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path_factory.mktemp("hooks")))
+def test_the_lowest_declared_versions_work(repository, project, chromium_path):
+    """Every dependency is pinned to its lower bound, and the tests of what uses them are run on that."""
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pins = [wanted.replace(">=", "==", 1) for wanted in declared["dependencies"] if re.match(r"[\w-]+>=", wanted)]
+    tools = ["pytest", "hypothesis", "playwright", "mcp>=2.4"]
+    python = environment("env", wheel(repository), *pins, *tools)
+    topics = [ROOT / f"tests/test_{topic}.py" for topic in ("build", "check", "config", "remote", "server_sessions", "watch")]  # fmt: skip
+    assert subprocess.run([python, "-m", "pytest", "-q", "-m", "not large", *topics], cwd=ROOT).returncode == 0
+
+
+@pytest.fixture
+def hooked(repository, project, monkeypatch):
+    """Installs these hooks in the project, from the recipe."""
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(repository.with_name("hooks")))
     revision = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=repository, text=True).strip()
-    hooks = [{"id": "mcpfold-check"}, {"id": "mcpfold-check-html", "files": "^dist/"}, {"id": "mcpfold-build"}]
-    config = {"repos": [{"repo": repository.as_uri(), "rev": revision, "hooks": hooks}]}
+
+    def install(more_hooks=""):
+        config = recipe(".pre-commit-config.yaml").replace("https://github.com/OWNER/mcpfold", repository.as_uri())
+        project.write({".pre-commit-config.yaml": config.replace("REVISION", revision) + more_hooks}).commit_all()
+        subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True)
+
+    return install
+
+
+@pytest.mark.large
+@posix_only
+@pytest.mark.parametrize("name", [".venv", "activated"])
+def test_pre_commit_checks_a_server_in_the_projects_own_environment(name, hooked, project, monkeypatch):
+    python = environment(name, "mcp==1.26.0")
+    project.write({"mcpfold.toml": '[servers.tides]\nstdio = "python server.py"', ".gitignore": name})
+    hooked()
+    path = [str(python.parent)] * (name == "activated") + [os.path.dirname(shutil.which("git")), "/bin"]
+    monkeypatch.setenv("PATH", os.pathsep.join(path))
+    code = SERVER.replace("IMPORT", "from mcp.server.fastmcp import FastMCP as Server")
+    refused = project.write({"server.py": code}).commit_all()
+    assert (refused.returncode, "server.py:5:" in refused.stderr) == (1, True), refused.stderr
+    assert project.write({"server.py": code.replace("fetch(", "String(")}).commit_all().returncode == 0
+
+
+@pytest.mark.large
+@posix_only
+def test_pre_commit_stops_an_undeclared_fetch(hooked, project):
     apps = '[apps.app]\nentry = "ui"\noutput = "dist/app.html"'
-    project.write(
-        {".pre-commit-config.yaml": config, "mcpfold.toml": apps, "ui/index.html": module(), "ui/main.js": "1"}
-    )
-    project.run("build")
-    project.commit_all()
-    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True)
+    project.write({"mcpfold.toml": apps, "ui/index.html": module(), "ui/main.js": "1"}).run("build")
+    hooked("      - {id: mcpfold-check-html, files: ^dist/}\n      - id: mcpfold-build\n")
     refused = project.write({"ui/main.js": "fetch('https://a.example/')"}).commit_all()
     assert (refused.returncode, "ui/main.js:1:7" in refused.stderr) == (1, True), refused.stderr
     refreshed = project.write({"ui/index.meta.json": {"connectDomains": ["https://a.example"]}}).commit_all()
@@ -52,13 +87,8 @@ def test_pre_commit_stops_an_undeclared_fetch(repository, project, monkeypatch, 
 
 def test_actionlint_accepts_the_workflows(project):
     program = shutil.which("actionlint") or needs("actionlint")
-    recipe = re.search(r"```yaml\n(name: .*?)```", (ROOT / "docs/recipes.md").read_text("utf-8"), re.DOTALL)[1]
-    project.write(
-        {
-            ".github/workflows/recipe.yml": recipe.replace("OWNER/mcpfold@REVISION", "./"),
-            "action.yml": (ROOT / "action.yml").read_text(),
-        }
-    )
+    workflow = recipe(".github/workflows/app.yml").replace("OWNER/mcpfold@REVISION", "./")
+    project.write({".github/workflows/recipe.yml": workflow, "action.yml": (ROOT / "action.yml").read_text()})
     project.git("init")
     subprocess.run([program, ".github/workflows/recipe.yml", ROOT / ".github/workflows/ci.yml"], check=True)
     subprocess.run(

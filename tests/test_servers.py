@@ -4,6 +4,7 @@ import asyncio
 import copy
 import json
 import os
+import runpy
 import shutil
 import socket
 import subprocess
@@ -13,12 +14,22 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from mcp.server import MCPServer
+from mcp.server.apps import Apps
 
 import mcpfold
+from mcpfold.options import Options
+from mcpfold.server.session import connect
 from support import EXAMPLE_SERVER, FIXTURES, command, linux_only, needs, processes_with, wait_until
 
 FAULTY = Path(__file__).with_name("faulty_server.py")
 URI = "ui://demo/app.html"
+PREAMBLE = f"""URI = "{URI}"
+META = {{"ui": {{"resourceUri": URI}}}}
+PAGE = "<script>fetch('https://api.example/')</script>"
+def view() -> str: return PAGE
+def show() -> str: return ""
+"""
 FAULTS = {
     ("missing-resource", "faulty_server.py"),
     ("resource-scheme", "tools/scheme"),
@@ -151,3 +162,29 @@ def test_a_bundle_can_be_copied():
 def test_a_misspelt_option_is_an_error():
     with pytest.raises(mcpfold.InputError, match="Did you mean hosts"):
         mcpfold.check_html("<p>", host="claude")
+
+
+@pytest.mark.parametrize(
+    ("code", "fix"),
+    [
+        ("from mcp.server.apps import Apps, ResourceCsp; from mcp.server import MCPServer\nui = Apps()\nui.add_html_resource(URI, PAGE, FIX)\nui.tool(resource_uri=URI)(show)\nserver = MCPServer('s', extensions=[ui])", "csp=ResourceCsp("),
+        ("from fastmcp import FastMCP, apps; from fastmcp.apps import *\nserver = FastMCP('s')\nserver.resource(URI, FIX)(view)\nserver.tool(meta=META)(show)", "app=AppConfig(csp=ResourceCSP("),
+        ("from mcp.server import MCPServer\nserver = MCPServer('s')\nserver.resource(URI, mime_type='text/html;profile=mcp-app', FIX)(view)\nserver.tool(meta=META)(show)", "meta={"),
+    ],
+)  # fmt: skip
+def test_the_fix_is_spelt_for_the_sdk_and_works_when_pasted(code, fix, project):
+    def errors(pasted):
+        project.write({"server.py": PREAMBLE + code.replace("FIX", pasted)})
+        return mcpfold.check_server(runpy.run_path("server.py")["server"]).errors
+
+    (error,) = errors("")
+    where, spelt = error.fix.splitlines()
+    assert (where, spelt.startswith(fix)) == ("in server.py:8, give the resource", True)
+    assert errors(spelt) == []
+
+
+def test_register_on_the_apps_extension():
+    apps, bundle = Apps(), mcpfold.build(FIXTURES / "books")
+    bundle.register(apps, URI)
+    with connect(Options(server=MCPServer("demo", extensions=[apps]))) as session:
+        assert session.read(URI)["contents"] == [bundle.contents(URI)]
