@@ -56,11 +56,15 @@ def check_text(text: str, name: str, options: Options, metadata: Metadata | None
     return check_source(Source(name, data), options, metadata)
 
 
-def smallest_metadata(given: Path, options: Options) -> tuple[dict[str, Any], Report]:
+def smallest_metadata(given: Path | Source, options: Options) -> tuple[dict[str, Any], Report]:
     """What the page needs declared, and what is still wrong once it is."""
     inputs = Inputs()
-    path = page_path(given, inputs)
-    context = _context(read_page(path, inputs), Metadata.of({}), options, inputs)
+    if isinstance(given, Source):
+        path, document = None, refuse_non_page(Document(given))
+    else:
+        path = page_path(given, inputs)
+        document = read_page(path, inputs)
+    context = _context(document, Metadata.of({}), options, inputs)
     permissions: dict[str, Any] = {use.detail: {} for use in context.uses(Feature.PERMISSION)}
     csp: dict[str, list[str]] = {}
     # Declaring a base moves the relative URLs to a new origin, so this goes round until nothing is new.

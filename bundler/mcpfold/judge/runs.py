@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 
 from mcpfold_lint import files
 from mcpfold_lint.cases import Case
@@ -23,6 +24,13 @@ _FORBIDDEN = Obstacle("--no-browser forbids one", "leave out --no-browser")
 _PROVIDE_A_BROWSER = "install Chrome, Chromium or Edge, or name one with --browser or MCPFOLD_BROWSER"
 
 
+def _running() -> ModuleType:
+    """Most pages need no browser, so they do not wait for its driver to be imported."""
+    from ..browser import running
+
+    return running
+
+
 def _visits(
     hosts: Sequence[Host], context: Context, sample: Sample, options: Options, inputs: Inputs
 ) -> Sequence[Visit]:
@@ -31,9 +39,7 @@ def _visits(
         raise ToolError("no browser was found")
     inputs.target(browser)
     inputs.observe(Look.STATUS, browser)
-    from ..browser.running import run_offline
-
-    return run_offline(context.text, context.metadata, hosts, sample, options)
+    return list(_running().run_offline(context.text, context.metadata, hosts, sample, options))
 
 
 def settling_run(
@@ -60,7 +66,7 @@ def settling_run(
 
 def verification(context: Context, page: Path | None, options: Options, inputs: Inputs) -> Report:
     """What `verify` finds. It can depend on the web and on a server, so it is never cached."""
-    from ..browser.running import verify_page
-
     inputs.is_cacheable = False
-    return verify_page(context.text, context.metadata, context.settings, sample_of(options, page, inputs), options)
+    sample = sample_of(options, page, inputs)
+    report: Report = _running().verify_page(context.text, context.metadata, context.settings, sample, options)
+    return report
