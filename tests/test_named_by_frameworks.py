@@ -71,7 +71,7 @@ def test_a_systemjs_build_works(start, project, npm, witness):
         "app/one.js": "System.register([], give => ({execute() { give('n', 1) }}))",
         "app/two.js": "System.register([], give => ({execute() { give('n', 2) }}))",
     }
-    outcome = witness.sandboxed(project.build(files, browser=False).html)
+    outcome = witness.sandboxed(project.build(files, check=False).html)
     assert (outcome.result, outcome.blocked) == ([1, 2], set()), outcome.errors
 
 

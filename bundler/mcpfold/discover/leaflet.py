@@ -25,8 +25,8 @@ def is_icon_path(reference: css.Reference) -> bool:
 
 
 def lasting_stand_in(file: File) -> bytes:
-    """Its first letter is a CSS escape, which hides it from all that fills stand-ins."""
-    return b'url("\\64 %b")' % stand_in(file, "")[1:].encode()
+    """Its scheme is in capitals, which hides it from all that fills stand-ins. A browser reads it back in lower case."""
+    return b'url("%b")' % stand_in(file, "").replace("data:", "DATA:", 1).encode()
 
 
 def marker_images(site: Site, assets: Iterable[Asset]) -> Iterator[Wanted]:
