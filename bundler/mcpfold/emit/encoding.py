@@ -9,10 +9,6 @@ from mcpfold_lint import search
 _UNSAFE_IN_SCRIPT = rb"(?i)</script|<!--|[\x00\r]"
 
 
-def base64_url(media_type: str, data: bytes) -> str:
-    return f"data:{media_type};base64,{b64encode(data).decode()}"
-
-
 def _as_text(data: bytes) -> str | None:
     try:
         return data.decode()
