@@ -25,7 +25,7 @@ def is_icon_path(reference: css.Reference) -> bool:
 
 
 def lasting_stand_in(file: File) -> bytes:
-    """Its scheme is in capitals, which hides it from all that fills stand-ins. A browser reads it back in lower case."""
+    """Capitals hide its scheme from all that fills stand-ins. A browser reads it back in lower case."""
     return b'url("%b")' % stand_in(file, "").replace("data:", "DATA:", 1).encode()
 
 
