@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from mcpfold_lint import files
 from mcpfold_lint.findings import Report
 
-from . import cache, metadata_file
+from . import cache, engine, metadata_file
 from .bundle import Bundle
 from .config import file as config_file
 from .config.apps import App
@@ -70,11 +70,9 @@ def register(
     server: object, uri: str, entry: StrPath | None = None, name: str | None = None, **options: Unpack[AppKeywords]
 ) -> None:
     """For development: publish an app so that each read of it gets its current source, built and checked."""
-    from .live import LiveBuild
-
     app = _app(entry, validated(options, AppKeywords))
     # esbuild ends by itself when the server's process does.
-    live = LiveBuild(app.entry.absolute(), app.options, Service(keeps_contexts=True))
+    live = engine.live.LiveBuild(app.entry.absolute(), app.options, Service(keeps_contexts=True))
     publishing.register(server, lambda: _passed(live.current().bundle).contents(uri), name)
 
 
@@ -94,11 +92,9 @@ def fold_afresh(entry: Path | str, options: Options, inputs: Inputs, save_lock: 
     with Service() as esbuild:
         # It gets ready while the engine is imported.
         esbuild.start()
-        from . import pipeline
-
         if isinstance(entry, str):
-            return pipeline.build_text(entry, options, inputs, save_lock, esbuild)
-        return pipeline.build(entry, options, inputs, save_lock, esbuild)
+            return engine.pipeline.build_text(entry, options, inputs, save_lock, esbuild)
+        return engine.pipeline.build(entry, options, inputs, save_lock, esbuild)
 
 
 def check(file: StrPath, **options: Unpack[CheckKeywords]) -> Report:
@@ -108,12 +104,7 @@ def check(file: StrPath, **options: Unpack[CheckKeywords]) -> Report:
 
 
 def check_page(file: Path, options: Options) -> Report:
-    def work(inputs: Inputs) -> Report:
-        from . import judge
-
-        return judge.check_file(file, options, inputs)
-
-    return cache.check(file, options, work)
+    return cache.check(file, options, lambda inputs: engine.judge.check_file(file, options, inputs))
 
 
 def check_html(text: str, **options: Unpack[CheckKeywords]) -> Report:
@@ -122,9 +113,7 @@ def check_html(text: str, **options: Unpack[CheckKeywords]) -> Report:
 
 
 def check_text(text: str, name: str, options: Options) -> Report:
-    from . import judge
-
-    return judge.check_text(text, name, options)
+    return engine.judge.check_text(text, name, options)
 
 
 def check_server(target: object, **options: Unpack[ServerKeywords]) -> Report:
@@ -133,9 +122,9 @@ def check_server(target: object, **options: Unpack[ServerKeywords]) -> Report:
 
 
 def audit(options: Options) -> tuple[Report, int]:
-    from .server.audit import audit
-
-    return audit(options)
+    """The findings, and the number of views. The engine is imported while the server starts."""
+    with engine.session.start(options) as started:
+        return engine.audit.audit(engine.session.introduced(started), options)
 
 
 def verify(
@@ -146,11 +135,11 @@ def verify(
     **options: Unpack[VerifyKeywords],
 ) -> Report:
     """Run a finished page in a browser; with no file, each view of `server`, or else the configured apps."""
-    from . import verification
-
     given = validated(options, VerifyKeywords) | ({} if server is None else naming_a_server(server))
     selection = _selection(given, has_subject=file is not None or (server is not None and "app" not in given))
-    return verification.run(selection, Path(file) if file else None, Path(screenshot) if screenshot else None).report
+    return engine.verification.run(
+        selection, Path(file) if file else None, Path(screenshot) if screenshot else None
+    ).report
 
 
 def load(file: StrPath) -> Bundle:

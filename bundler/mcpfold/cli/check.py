@@ -10,7 +10,7 @@ import click
 from mcpfold_lint.files import label
 from mcpfold_lint.findings import Report
 
-from .. import api, own_build, parallel
+from .. import api, engine, own_build, parallel
 from ..config.apps import App
 from ..config.selection import Selection, configured_apps, configured_servers, nothing_to_do
 from ..errors import InputError
@@ -26,18 +26,14 @@ Checked = tuple[Report, str]
 
 def _fixed(run: Callable[[], Report], page: Path, options: Options) -> Report:
     """Declaring a base, or a hop, can bring more origins to light, so this repeats."""
-    from mcpfold_lint.gate import additions
-
-    from ..fix import add_origins
-
     report = run()
     for _ in range(_MOST_FIX_ROUNDS):
-        if not (needed := additions(report.findings)):
+        if not (needed := engine.fix.missing_origins(report)):
             break
         if isinstance(options.meta, Mapping):
             raise InputError("--fix needs a metadata file, but this app's is written in the config")
         path = Path(options.meta) if options.meta else metadata_beside(page / "index.html" if page.is_dir() else page)
-        add_origins(path, needed)
+        engine.fix.add_origins(path, needed)
         for key, origin in dict.fromkeys(needed):
             console.say(f"added {origin} to {key} in {label(path)}")
         report = run()
