@@ -92,7 +92,9 @@ def fragment_link(context: Context) -> Iterator[Problem]:
     There the link resolves against the host's page. `mcpfold build` adds a helper that keeps it in place.
     """
     hosts = tuple(host.name for host in context.settings.chosen if host.mount == "srcdoc")
-    for use in context.uses(Feature.FRAGMENT_LINK) if hosts and "history" not in context.page.embedded.helpers else ():
+    # Pages of the first release call that helper "history".
+    has_helper = not {"navigation", "history"}.isdisjoint(context.page.embedded.helpers)
+    for use in context.uses(Feature.FRAGMENT_LINK) if hosts and not has_helper else ():
         why = "in a srcdoc frame it resolves against the host's page"
         fix = "run mcpfold build, or handle the click and set location.hash"
         message = f"the link to {shorten(use.detail)} will navigate the view away"
