@@ -59,3 +59,38 @@ RULE_CASES = {
     "unreadable-text": (Case(connected(css="p { color: #111 }")), Case(connected(FOLLOWS_THEME))),
     "directory-look": (Case(connected(css="body { background: #fff }"), {"hosts": ["claude"]}), Case(connected(css="p { background: #fff }"), {"hosts": ["claude"]})),
 }  # fmt: skip
+
+_TOOLS = ("slow", "fail", "die", "hidden", "unlisted")
+_CALLS = "for (const button of document.querySelectorAll('button')) button.onclick = () => ask('tools/call', {name: button.id}).then(({result}) => result?.structuredContent && show(result.structuredContent))"
+TIDE_TABLE = connected(_CALLS, "".join(f"<button id={name}>{name}</button>" for name in _TOOLS), show=SHOWS_COVER)
+TIDE_SERVER = f'''import os, pathlib, sys, time
+from mcp.server import MCPServer
+server = MCPServer("tides")
+@server.resource("ui://tides/clock.html", mime_type="text/html;profile=mcp-app")
+def clock() -> str:
+    return """{connected("ready.then(host => { throw 'opened by ' + host.hostContext.toolInfo.tool.name })")}"""
+@server.resource("ui://tides/table.html", mime_type="text/html;profile=mcp-app")
+def table() -> str:
+    return """{TIDE_TABLE}"""
+@server.tool(meta={{"ui": {{"resourceUri": "ui://tides/clock.html"}}}})
+def now() -> str:
+    return str(pathlib.Path("called").touch())
+@server.tool(meta={{"ui": {{"resourceUri": "ui://tides/table.html"}}}})
+def tides(port: str) -> dict[str, str]:
+    return {{"cover": f"https://{{port}}.example/1.png"}}
+@server.tool()
+def slow() -> dict[str, str]:
+    time.sleep(6)
+    return {{"cover": "https://covers.example/1.png"}}
+@server.tool()
+def fail() -> str:
+    print("the gauge is dry", file=sys.stderr, flush=True)
+    raise ValueError("no tide")
+@server.tool()
+def die() -> str:
+    os._exit(1)
+@server.tool(meta={{"ui": {{"visibility": ["model"]}}}})
+def hidden() -> str:
+    return str(pathlib.Path("called").touch())
+server.run()
+'''

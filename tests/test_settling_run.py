@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -14,7 +15,7 @@ from mcpfold.browser import chromium, program
 from mcpfold.browser.running import run_offline
 from mcpfold.browser.sample import Sample
 from mcpfold.options import Options
-from mcpfold_lint.policy.host import select
+from mcpfold_lint.policy.host import built_in
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.source import Source
 from mcpfold_lint.visit import Ending
@@ -22,28 +23,46 @@ from pages_that_run import connected
 from support import linux_only, posix_only, processes_with, script, wait_until
 
 pytestmark = pytest.mark.usefixtures("chromium_path")
+SPEC = built_in("spec")
 
 
-def visit(html, csp=None, host="spec", result=None, **options):
+def visit(html, csp=None, host=SPEC, result=None, **options):
     page, sample = Source("app.html", html.encode()), Sample(tool_result=result)
     settings = Options(**{"timeout": 60, **options})
-    return run_offline(page, Metadata.of(csp or {}), select([host]), sample, settings)[0]
+    return run_offline(page, Metadata.of(csp or {}), [host], sample, settings)[0]
 
 
 @pytest.mark.parametrize("host", ["spec", "vscode"])
 def test_real_use_is_told_from_a_probe_and_placed_at_its_call(host):
-    probes = ["Function('')", "Function('return this')()", "eval('1')", "Function('return function*(){}')"]
+    probes = [
+        "Function('')",
+        "Function('return this')()",
+        "eval('1')",
+        "eval('(function* () {})')",
+        "Function('return globalThis')",
+        "Function('return true')",
+    ]
     uses = [
         "Function('a', 'return a + 1')",
         "eval('row.price')",
         "Function('return 2 + 2')",
         "Function('return 1 + x')",
+        "Function(' '.repeat(20) + 'draw()')",
     ]
     html = script("".join(f"\n/* é😀 */ try {{ {call} }} catch {{}}" for call in probes + uses))
-    seen = [(blocked.caller.place(), blocked.is_probe) for blocked in visit(html, host=host).blocked]
+    seen = [(blocked.caller.place(), blocked.is_probe) for blocked in visit(html, host=built_in(host)).blocked]
     assert [(place.line, place.column, is_probe) for place, is_probe in seen] == [
         (5 + index, 16, index < len(probes)) for index in range(len(probes + uses))
     ]
+
+
+def test_a_test_for_webassembly_is_told_from_its_use():
+    code = """const empty = [0, 97, 115, 109, 1, 0, 0, 0], padded = [...empty, 0, 0x80, 8, ...Array(1024).fill(0)];
+    try { new WebAssembly.Module(new Uint8Array(empty)) } catch {}
+    try { new WebAssembly.Module(new Uint8Array(padded)) } catch {}
+    WebAssembly.compile(new Uint8Array(padded)).catch(() => {})"""
+    seen = [(each.word, each.caller.place().line, each.is_probe) for each in visit(script(code)).blocked]
+    assert seen == [("wasm-eval", 5, True), ("wasm-eval", 6, False), ("wasm-eval", 7, False)]
 
 
 def test_work_that_comes_after_timers_and_a_long_task_is_waited_for():
@@ -78,8 +97,8 @@ def test_it_opens_no_connection_of_any_kind():
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.1", 0))
         port, udp_port = tcp.getsockname()[1], udp.getsockname()[1]
-        origins = [f"{scheme}://{name}:{port}" for scheme in ("http", "ws") for name in ("127.0.0.1", "localhost")]
-        code = f"""for (const origin of {origins[:2]}) {{
+        origins = [f"http://{name}:{port}" for name in ("127.0.0.1", "localhost")]
+        code = f"""for (const origin of {origins}) {{
           fetch(origin).catch(() => {{}}); navigator.sendBeacon(origin); new Image().src = origin + '/a.png'; open(origin);
           new EventSource(origin); new WebSocket(origin.replace('http', 'ws'));
           new Worker(URL.createObjectURL(new Blob([`fetch("${{origin}}").catch(() => {{}})`])));
@@ -88,7 +107,8 @@ def test_it_opens_no_connection_of_any_kind():
         const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{udp_port}'}},
           {{urls: 'turn:127.0.0.1:{port}?transport=tcp', username: 'a', credential: 'b'}}]}});
         peer.createDataChannel('a'); peer.setLocalDescription(); setTimeout(() => {{}}, 1000)"""
-        seen = visit(script(code), {"connectDomains": origins, "resourceDomains": origins[:2]}, "chatgpt")
+        allows_all = replace(built_in("chatgpt"), policies=(("default-src * ws: blob: 'unsafe-inline'",),))
+        seen = visit(script(code), host=allows_all)
         assert (seen.blocked, seen.thrown) == ((), ())
         assert {load.was_stopped for load in seen.failed} == {True}
         for listener, take in ((tcp, tcp.accept), (udp, lambda: udp.recv(1))):

@@ -55,7 +55,7 @@ class Blocked:
     caller: Span | None = None
     """One byte inside the call that the browser blamed, if that is in the page's own document."""
     is_probe: bool = False
-    """Whether the refused code only tests for eval, or for a piece of syntax."""
+    """Whether the refused code only tests for eval or WebAssembly."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from mcpfold_lint.visit import CallFailure
 from ..server.session import Refusal, Session
 from .sample import Json
 
-SCHEMA = Path(__file__).parents[1] / "link" / "bin" / "ext-apps.schema.json"
+_SCHEMA = Path(__file__).parents[1] / "link" / "bin" / "ext-apps.schema.json"
 """The SDK's own schema of every message. hatch_build.py takes it from npm, as it does esbuild."""
 _INVALID_PARAMS, _METHOD_NOT_FOUND, _INTERNAL_ERROR = -32602, -32601, -32603
 _TO_SERVER = (
@@ -43,15 +43,19 @@ def _with_params(required: str, **others: Json) -> Json:
     return {"required": ["params"], "properties": {"params": params}}
 
 
-@cache
-def _schemas() -> dict[str, Json]:
-    """By method. The SDK's parser drops unknown keys where its schema says to refuse them, so they pass here too."""
+def definitions() -> dict[str, Json]:
+    """The SDK's parser drops unknown keys where its schema says to refuse them, so they pass here too."""
 
     def allow_unknown_keys(part: Json) -> Json:
         return {key: value for key, value in part.items() if (key, value) != ("additionalProperties", False)}
 
-    definitions = json.loads(SCHEMA.read_bytes(), object_hook=allow_unknown_keys)["$defs"].values()
-    messages = (schema for schema in definitions if "method" in schema.get("properties", {}))
+    return dict(json.loads(_SCHEMA.read_bytes(), object_hook=allow_unknown_keys)["$defs"])
+
+
+@cache
+def _schemas() -> dict[str, Json]:
+    """By method."""
+    messages = (schema for schema in definitions().values() if "method" in schema.get("properties", {}))
     return {schema["properties"]["method"]["const"]: schema for schema in messages} | {
         # These two belong to MCP itself, so the SDK's schema leaves them out.
         "tools/call": _with_params("name", arguments={"type": "object"}),

@@ -49,8 +49,9 @@ _OFFLINE_FLAGS = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
 # The browser wants its pipe on descriptors 3 and 4, and quits when the pipe closes. So even if mcpfold is killed,
-# the browser ends, and this shell then removes the profile.
-_LAUNCHER = '"$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$0" || { sleep 1; rm -rf "$0"; }'
+# the browser ends, and this shell then removes the profile. Its temporary files go there too, by a relative path,
+# since one of them is a socket, whose path must be short.
+_LAUNCHER = 'cd "$0" && TMPDIR=. "$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$0" || { sleep 1; rm -rf "$0"; }'
 
 # choreographer logs what we report ourselves, such as a browser that died.
 for _name in ("choreographer", "browser_proc"):

@@ -9,6 +9,8 @@ from typing import NoReturn
 from mcpfold_lint import files
 
 from ..errors import Error
+from ..link.service import Service
+from ..live import LiveBuild
 from ..options import Options
 from ..own_sources import OwnSources
 from ..server.session import Session
@@ -20,16 +22,19 @@ from .subjects import Call, Subject
 
 class Current:
     def __init__(
-        self, entry: Path | None, options: Options, session: Session | None, own: Sequence[OwnSources]
+        self, entry: Path | None, options: Options, session: Session | None, own: Sequence[OwnSources], esbuild: Service
     ) -> None:
         self.entry = entry
         self.options = options
         self.session = session
         self.own = own
+        self.esbuild = esbuild
         self.version = 0
         self.changed = threading.Condition()
+        """Also the lock under which esbuild is used."""
         self._call: Call | None = None
         self._made: dict[str, Sequence[Subject] | Error] = {}
+        self._builds: dict[str, LiveBuild] = {}
         self._inputs: dict[str, Inputs] = {}
         self._own_failure: Error | None = None
         self._has_more_to_watch = threading.Event()
@@ -51,18 +56,20 @@ class Current:
         # With no host named, the spec decides and the other hosts give warnings, as in a build.
         options = replace(self.options, hosts=[host]) if host != "spec" or self.options.hosts else self.options
         self._call = self._call or subjects.call_of(options, self.session)
-        if self.entry is not None:
-            return [subjects.of_app(files.label(self.entry), self.entry, options, self._call, inputs)]
-        assert self.session is not None
-        return subjects.of_server(self.session, options, self._call, inputs)
+        if self.entry is None:
+            assert self.session is not None
+            return subjects.of_server(self.session, options, self._call, inputs)
+        build = LiveBuild(self.entry, subjects.for_building(options, self._call), self.esbuild, save_lock=False)
+        built = self._builds.setdefault(host, build).current()
+        return [subjects.of_app(files.label(self.entry), self.entry, built, options, self._call, inputs)]
 
     def watch(self) -> NoReturn:
         while True:
             with self.changed:
                 self._has_more_to_watch.clear()
-                watched: list[Watchable] = [
-                    each for each in (*self._inputs.values(), *self.own) if hasattr(each, "has_changed")
-                ]  # type: ignore[misc]
+                # A build that is not on show is no news. It is brought up to date when its host is next asked for.
+                builds = [build for host, build in self._builds.items() if host in self._made and build.is_up_to_date]
+                watched: list[Watchable] = [*builds, *self._inputs.values(), *self.own]
             if not any(each.folders_to_watch() for each in watched):
                 self._has_more_to_watch.wait()
             elif wait_for_change(watched, self._has_more_to_watch):

@@ -32,6 +32,7 @@ _DIRECTIVES = {
     "Media": "media-src",
     "Document": "frame-src",
 }
+_REASONS = {"net::ERR_BLOCKED_BY_ORB": "its server sent an error page, or another type of file"}
 _STREAMS = ("EventSource", "Media")
 _LONGEST_CHAIN = 4
 """How many requests in a row, each made on the answer to the last, are waited for. A page that polls has no last."""
@@ -115,11 +116,17 @@ class _Driver:
         elif event["type"] in _STREAMS:
             self.end_request(event)
 
+    def on_raw_response(self, event: Json) -> None:
+        """An error page that came in place of a script or an image is kept from the tab, and shows only here."""
+        if event["statusCode"] >= 400:
+            self.end_request(event, f"HTTP {event['statusCode']}")
+
     def on_failure(self, event: Json) -> None:
+        error = event["errorText"]
         # A violation has a sighting of its own, and a cancelled request is no longer wanted.
-        is_reported = event.get("canceled") or event.get("blockedReason") == "csp" or "CSP" in event["errorText"]
+        is_reported = event.get("canceled") or event.get("blockedReason") == "csp" or "CSP" in error
         cors = event.get("corsErrorStatus", {}).get("corsError")
-        self.end_request(event, "" if is_reported else event.get("blockedReason") or cors or event["errorText"])
+        self.end_request(event, "" if is_reported else event.get("blockedReason") or cors or _REASONS.get(error, error))
 
     def end_request(self, event: Json, failure: str = "") -> None:
         request, ended = self.requests.pop(event["requestId"], ({}, None))
@@ -137,7 +144,9 @@ class _Driver:
             self.sightings.append(sighting | {"isMixed": failure == "mixed-content"})
 
     def on_exception(self, event: Json) -> None:
-        self.last_exception = event["exceptionDetails"].get("exception", {}).get("description", "").partition("\n")[0]
+        details = event["exceptionDetails"]
+        description = details.get("exception", {}).get("description") or details["text"].removeprefix("Uncaught ")
+        self.last_exception = description.partition("\n")[0]
 
     def on_log(self, event: Json) -> None:
         if match := _WRONG_TARGET.search(event["entry"]["text"]):
@@ -163,6 +172,7 @@ class _Driver:
         listen(tab, "Fetch.requestPaused", self.serve)
         listen(tab, "Network.requestWillBeSent", self.on_request)
         listen(tab, "Network.responseReceived", self.on_response)
+        listen(tab, "Network.responseReceivedExtraInfo", self.on_raw_response)
         listen(tab, "Network.loadingFinished", self.end_request)
         listen(tab, "Network.loadingFailed", self.on_failure)
         listen(tab, "Runtime.exceptionThrown", self.on_exception)

@@ -30,13 +30,11 @@ from mcpfold_lint.visit import (
 from .mounting import Mount
 from .sample import Json
 
-# The browser gives the first 40 characters of the code that it refused. These are the ways in which libraries ask
-# whether eval works, look for the global object or `require`, and test for a piece of syntax.
-_PROBE = re.compile(
-    r"""(?x) (?:\(?function\ anonymous\( \s* \)\ \{)? \s* (?:["']use\ strict["'];\s*)? (?:return\b\s*)? \(?
-    (?: (?:this|globalThis|true|!0|[01]|require)? \)? ;? \s* \}? \)? \s* $
-    | (?:async\ )?function\s*\*?\s*\(\)\s*\{\s*\} )"""
-)
+_SAMPLE_LENGTH = 40
+_FUNCTION_START = re.compile(r"\(?function anonymous\(\s*\) \{")
+# These are the ways in which libraries ask whether eval works, and look for the global object or `require`.
+_PROBE = re.compile(r"\s*(?:return\b)?\s*\(?(?:this|globalThis|true|!0|[01]|require)?\)?;?\s*")
+_SYNTAX_TEST = re.compile(r"\(?(?:async )?function ?\*? ?\(\) ?\{ ?\}\)?;?")
 _STACK_FRAME = re.compile(r"([a-z]+:[^\s()]*):(\d+):(\d+)\)?$", re.MULTILINE)
 _PINNED_ORIGIN = re.compile(rb"""\bpostMessage\([^;\n]{0,300}?,\s*["'`](https?://[^"'`\s]+)["'`]\s*\)""")
 
@@ -59,6 +57,15 @@ def _text(sighting: Json, key: str) -> str:
 def _number(sighting: Json, key: str) -> int:
     value = sighting.get(key)
     return value if isinstance(value, int) else 0
+
+
+def _is_probe(sample: str) -> bool:
+    """The browser gives only the start of the code that it refused, so code that it cut short counts as real."""
+    start = _FUNCTION_START.match(sample)
+    code = sample[start.end() :] if start else sample
+    is_whole = code.endswith("\n})") if start else len(sample) < _SAMPLE_LENGTH
+    code = code.removesuffix("\n})")
+    return code == "\nreturn globalTh" or (is_whole and bool(_PROBE.fullmatch(code) or _SYNTAX_TEST.fullmatch(code)))
 
 
 def from_policy_report(body: Any) -> Json:
@@ -115,7 +122,7 @@ class _Reader:
             # The sandbox's own frame-src is what stops a view from leaving, and declaring the origin is no cure.
             if directive == "frame-src" and seen["kind"] == "reported" and self.by_kind["left"]:
                 continue
-            is_probe = word == "eval" and bool(_PROBE.match(sample))
+            is_probe = _is_probe(sample) if word == "eval" else bool(seen.get("isProbe"))
             directive = directive.removesuffix("-elem").removesuffix("-attr")
             url = url.removeprefix(urls.OWN_ORIGIN)
             yield Blocked(directive, word, url, self.place(seen, *_spellings(url)), self.caller(seen), is_probe)

@@ -13,6 +13,7 @@ from mcpfold_lint.policy import host as hosts
 from mcpfold_lint.visit import Ending
 
 from ..errors import Error, InputError, OwnBuildFailed
+from ..link.service import Service
 from ..options import Options
 from ..own_sources import OwnSources
 from . import bridge, engine, loopback, subjects
@@ -26,6 +27,7 @@ _LONGEST_WAIT = 20
 _MOST_SHOWINGS = 32
 _MOST_REPORTS = 2000
 _MOST_STDERR = 20_000
+_LOOK = ("theme", "width")
 _ASSETS = {"/": ("preview.html", "text/html"), "/preview.css": ("preview.css", "text/css")}
 _ASSETS |= {
     f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("styles", "height", "host", "panels", "preview")
@@ -105,10 +107,14 @@ class Preview:
         return self.current.session.stderr()[-_MOST_STDERR:] if self.current.session else ""
 
     def _show(self, wanted: Json, request: Request) -> Json:
+        options = self.current.options
         host = wanted["host"] if wanted.get("host") in self.host_names else self.first_host
         with self.current.changed:
             made, version = self.current.on(host), self._version()
         state = {"version": version, "hosts": self.host_names, "host": host, "stderr": self._stderr()}
+        state["asked"] = {
+            name: getattr(options, name) for name in _LOOK if getattr(options, name) != getattr(Options, name)
+        }
         if isinstance(made, Error):
             fix = "\n".join(filter(None, (made.hint, made.output if isinstance(made, OwnBuildFailed) else "")))
             return state | {"failure": {"message": made.message, "fix": fix, "place": str(made.place or "")}}
@@ -125,7 +131,7 @@ class Preview:
             "size": len(subject.page.data),
             "embedded": [{"path": file.path, "size": file.size} for file in subject.embedded],
             "sample": sample,
-            "timeout": self.current.options.timeout,
+            "timeout": options.timeout,
             "app": {
                 **mount.description(),
                 "html": mount.has_proxy and mount.witnessed.data.decode(errors="replace"),
@@ -139,7 +145,8 @@ class Preview:
         showing = self._showings[seen["showing"]]
         sightings = [*map(dict, seen["sightings"]), *showing.reports]
         record = engine.Record(sightings, self._sandbox_origin(request), Ending[seen["ending"]])
-        live = engine.report_of([engine.visit_of(showing.mount, record)], showing.subject.settings)
+        with self.current.changed:
+            live = engine.report_of([engine.visit_of(showing.mount, record)], showing.subject.settings)
         report = showing.subject.together_with(live)
         shown = [fields(finding) | {"isLive": finding in live.findings} for finding in report.errors + report.warnings]
         return {"findings": shown, "stderr": self._stderr()}
@@ -152,11 +159,11 @@ def serve(entry: Path | None, options: Options, port: int = 0, own: Sequence[Own
         files.read(entry)
     hosts.select(options.hosts)
     named = [name if hosts.is_profile_path(name) else name.lower() for name in options.hosts if name.lower() != "all"]
-    with subjects.session_for(options) as session:
+    with subjects.session_for(options) as session, Service(keeps_contexts=True) as esbuild:
         if entry is None and session is None:
             raise InputError("there is nothing to preview", hint="Name an entry, or pass --server or --stdio.")
         names = list(dict.fromkeys([*hosts.BUILT_IN, *named]))
-        preview = Preview(Current(entry, options, session, own), next(iter(named), "spec"), names)
+        preview = Preview(Current(entry, options, session, own, esbuild), next(iter(named), "spec"), names)
         with (
             loopback.serving(port, preview.serve_controls) as preview.port,
             loopback.serving(0, preview.serve_sandbox) as preview.sandbox_port,

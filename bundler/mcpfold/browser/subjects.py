@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mcpfold_lint import files, gate
+from mcpfold_lint import gate
 from mcpfold_lint.errors import suggestion
 from mcpfold_lint.findings import Report
 from mcpfold_lint.policy.host import Host
@@ -19,7 +19,7 @@ from mcpfold_lint.source import Source, shorten
 from ..bundle import EmbeddedFile
 from ..errors import InputError, RemoteError
 from ..options import Options
-from ..pipeline import build_app
+from ..pipeline import Built
 from ..server.session import Session, connect, names_a_server
 from ..server.views import read_server
 from ..settings import settings_of
@@ -106,15 +106,19 @@ def of_file(given: Path, options: Options, call: Call | None, inputs: Inputs) ->
     return Subject(path.stem, page, metadata, settings, sample, known, call.tool if call else None)
 
 
-def of_app(name: str, entry: Path, options: Options, call: Call | None, inputs: Inputs) -> Subject:
-    """Builds it in memory. The page traces back to its sources, so the findings of a run point at them too."""
+def for_building(options: Options, call: Call | None) -> Options:
+    """The build settles its suspects with the same sample, and leaves verifying to its caller."""
     if call:
         options = replace(options, tool_input=call.sample.tool_input, tool_result=call.sample.tool_result)
-    path = pages.page_path(entry, inputs)
-    sample, settings = sample_of(options, path, inputs), settings_of(options, inputs)
-    bundle = build_app(entry, replace(options, verify=False), inputs, save_lock=False)
-    page, metadata = Source(files.label(path), bundle.data), pages.metadata_of(options, path, inputs)
-    return Subject(name, page, metadata, settings, sample, bundle.report, call.tool if call else None, bundle.embedded)
+    return replace(options, verify=False)
+
+
+def of_app(name: str, entry: Path, built: Built, options: Options, call: Call | None, inputs: Inputs) -> Subject:
+    """The built page traces back to its sources, so the findings of a run point at them too."""
+    sample = call.sample if call else sample_of(options, entry / "index.html" if entry.is_dir() else entry, inputs)
+    bundle, tool = built.bundle, call.tool if call else None
+    settings = settings_of(options, inputs)
+    return Subject(name, built.html, built.metadata, settings, sample, bundle.report, tool, bundle.embedded)
 
 
 def of_server(session: Session, options: Options, call: Call | None, inputs: Inputs) -> Sequence[Subject]:

@@ -1,13 +1,10 @@
 // The preview's controls: shows the app, asks the server what its sightings amount to, and follows saves.
 const WIDTHS = { narrow: "380px", chat: "720px", full: "100%" };
 const LOOK_EVERY_MS = 1000;
-const chosen = {
-  theme: matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light",
-  width: "chat",
-  ...JSON.parse(sessionStorage.chosen ?? "{}"),
-};
+const chosen = JSON.parse(sessionStorage.chosen ?? "{}");
+const shown = {};
 let state, app;
-let asked = 0;
+let showsAsked = 0;
 
 function choose(changes) {
   sessionStorage.chosen = JSON.stringify(Object.assign(chosen, changes));
@@ -19,11 +16,18 @@ async function post(path, body) {
   return response.json();
 }
 
+// What the person chose comes first, then the command line, then the system.
 function applyLook() {
-  document.documentElement.style.colorScheme = chosen.theme;
-  byId("view").style.width = WIDTHS[chosen.width];
-  byId("view").style.background = stylesFor(chosen.theme).variables["--color-background-primary"];
-  app?.refresh(chosen.theme);
+  const { theme, width } = state?.asked ?? {};
+  if (width) WIDTHS[width] = `${width}px`;
+  shown.theme = chosen.theme ?? theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  shown.width = chosen.width in WIDTHS ? chosen.width : String(width ?? "chat");
+  showSwitch("theme", ["light", "dark"], shown.theme);
+  showSwitch("width", Object.keys(WIDTHS), shown.width);
+  document.documentElement.style.colorScheme = shown.theme;
+  byId("view").style.width = WIDTHS[shown.width];
+  byId("view").style.background = stylesFor(shown.theme).variables["--color-background-primary"];
+  app?.refresh(shown.theme);
 }
 
 // Mounts the app and takes the steps that `verify` takes, but the last again and again, since a person may be using it.
@@ -54,7 +58,7 @@ async function run({ showing, timeout, app: description }) {
 
   const mounted = (app = mountApp(byId("view"), {
     ...description,
-    theme: chosen.theme,
+    theme: shown.theme,
     judge: (message) => post("/message", message),
     onSighting: (sighting) => (sightings.push(sighting), judgeSightings()),
     onMessage: showMessage,
@@ -71,13 +75,14 @@ async function run({ showing, timeout, app: description }) {
 
 // A host sends a view one result, so a new result gets a new view, with no findings left from the old.
 async function show() {
-  const ticket = ++asked;
+  const ticket = ++showsAsked;
   const answer = await post("/show", chosen);
-  if (ticket !== asked) return;
+  if (ticket !== showsAsked) return;
   state = answer;
   app?.unmount();
   app = null;
   byId("messages").replaceChildren();
+  applyLook();
   choose({ host: state.host });
   showSwitch("host", state.hosts, state.host);
   showSize(state.size, state.embedded);
@@ -133,7 +138,5 @@ new ResizeObserver(([{ target }]) => {
   lastWidth = target.clientWidth;
 }).observe(byId("view"));
 
-showSwitch("theme", ["light", "dark"], chosen.theme);
-showSwitch("width", Object.keys(WIDTHS), chosen.width);
 applyLook();
 follow();

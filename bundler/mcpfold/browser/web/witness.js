@@ -7,6 +7,8 @@ const here = () => ({ stack: new Error().stack });
 const setup = JSON.parse(window.name || "{}");
 const LOADERS = { script: "script-src", link: "style-src", img: "img-src", image: "img-src", iframe: "frame-src" };
 const STOPPED_NAVIGATION = /^mcpfold: stopped a navigation to (.*), which/s;
+const LARGEST_PROBE = 512;
+const refusedModules = [];
 let beforeSample;
 
 function describe(thrown) {
@@ -20,7 +22,22 @@ function describe(thrown) {
 }
 
 function onViolation({ effectiveDirective: directive, blockedURI: url, sample, sourceFile, lineNumber, columnNumber }) {
-  tell("blocked", { directive, url, sample, file: sourceFile, line: lineNumber, column: columnNumber });
+  const call = (url === "wasm-eval" && refusedModules.shift()) || { file: sourceFile, line: lineNumber, column: columnNumber };
+  tell("blocked", { directive, url, sample, ...call });
+}
+
+// A library tests for WebAssembly by compiling a few bytes, and the violation does not say how many there were.
+function watchWebAssembly() {
+  WebAssembly.Module = new Proxy(WebAssembly.Module, {
+    construct(native, args, subclass) {
+      try {
+        return Reflect.construct(native, args, subclass);
+      } catch (error) {
+        if (/Content Security/i.test(error.message)) refusedModules.push({ ...here(), isProbe: args[0].byteLength <= LARGEST_PROBE });
+        throw error;
+      }
+    },
+  });
 }
 
 function onError(event) {
@@ -119,5 +136,6 @@ listen();
 watchActivity();
 watchDrawing();
 watchDownloads();
+watchWebAssembly();
 watchLeaving();
 top.postMessage({ mcpfoldWitness: setup.token }, "*", [hostPort]);
