@@ -10,8 +10,8 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from mcpfold.browser.verify import verify_app
 from mcpfold.options import Options
+from mcpfold.showing.verify import verify_app
 from mcpfold_lint.policy.host import BUILT_IN
 from pages_that_run import DECLARED, REPORTS_HEIGHT, RESULT, SAVES, SHOWS_COVER, TIDE_SERVER, connected
 from support import EXAMPLE_SERVER, MCPFOLD, command, page

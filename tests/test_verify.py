@@ -3,8 +3,8 @@
 import pytest
 
 from mcpfold import InputError
-from mcpfold.browser.verify import verify_file
 from mcpfold.options import Options
+from mcpfold.showing.verify import verify_file
 from pages_that_run import REPORTS_HEIGHT, RULE_CASES, SHOWS_COVER, Case, connected, fed
 from rule_cases import assert_rule, rules_of
 from support import page

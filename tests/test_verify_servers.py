@@ -10,8 +10,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from mcpfold import InputError, RemoteError
-from mcpfold.browser.verify import screenshot_paths, verify_app, verify_file, verify_server
 from mcpfold.options import Options
+from mcpfold.showing.verify import screenshot_paths, verify_app, verify_file, verify_server
 from pages_that_run import BRIDGE, RESULT, TIDE_SERVER, TIDE_TABLE, connected
 from support import EXAMPLE_SERVER, FIXTURES, module, png, posix_only
 
@@ -126,9 +126,7 @@ def test_a_declared_origin_loads_and_what_goes_wrong_there_is_named(project, bro
     )
     meta = {"resourceDomains": ["https://cdn.example"]}
     options = Options(meta=meta, hosts=["spec", "claude"], browser=browser_with_web, timeout=60)
-    assert {
-        (error.message, error.hosts) for error in verify_file(project / "app.html", options).report.errors
-    } == {
+    assert {(error.message, error.hosts) for error in verify_file(project / "app.html", options).report.errors} == {
         ("https://cdn.example/gone.js did not load", ("spec", "claude")),
         ("uncaught RangeError: no tide", ("spec", "claude")),
     }

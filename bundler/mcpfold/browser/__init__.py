@@ -1,1 +1,1 @@
-"""One stand-in host, which `verify` drives in Chromium and `preview` shows to a person."""
+"""The stand-in host, the driver that runs a page in it, and the engine that turns what was seen into findings."""

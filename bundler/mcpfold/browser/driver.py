@@ -17,7 +17,7 @@ from ..server.session import Session
 from . import bridge
 from .chromium import Browser, Gone, listen, new_tab, send
 from .engine import Record, from_policy_report
-from .mounting import Mount, asset
+from .mounting import HOST_SCRIPTS, Mount, asset
 from .sample import Json, Sample
 
 # The two share a site, since a browser with no stored preferences denies storage to a frame from another.
@@ -78,7 +78,7 @@ class _Driver:
         url = event["request"]["url"]
         if url == f"{_HOST}/":
             page = asset("verify.html").replace(
-                b"/*host.js*/", asset("styles.js") + asset("height.js") + asset("host.js")
+                b"/*host.js*/", b"".join(script.read_bytes() for script in HOST_SCRIPTS)
             )
             return page, {"Content-Security-Policy": f"frame-src {_SANDBOX}"}
         if url == f"{_HOST}/page":

@@ -11,6 +11,8 @@ from mcpfold_lint.source import Source, Span
 
 from .sample import Json
 
+_WEB = Path(__file__).with_name("web")
+HOST_SCRIPTS = (_WEB / "styles.js", _WEB / "height.js", _WEB / "host.js")
 _FEATURES = {"clipboardWrite": "clipboard-write"}
 _BEFORE_CONTENT = re.compile(rb"(?is)(?:\s+|<!--.*?-->|<(?:!doctype|\?xml|html|head)(?:\s[^>]*)?>)*")
 _WITNESS_PARTS = ("rest.js", "look.js", "openai.js", "storage.js", "witness.js")
@@ -18,7 +20,7 @@ _ANY_TOOL = {"name": "sample", "inputSchema": {"type": "object"}}
 
 
 def asset(name: str) -> bytes:
-    return Path(__file__).with_name("web").joinpath(name).read_bytes()
+    return (_WEB / name).read_bytes()
 
 
 @cache

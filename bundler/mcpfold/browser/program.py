@@ -33,9 +33,3 @@ def find(choice: bool | str) -> Path | None:
     if named and not found:
         raise ToolError(f"cannot find the browser {named}", hint=HOW_TO_PROVIDE)
     return Path(found).absolute() if found else None
-
-
-def version(program: Path) -> str:
-    """Text that changes when the browser is updated. Asking the browser itself would take longer than a cache hit."""
-    status = program.stat()
-    return f"{program.resolve()} {status.st_size} {status.st_mtime_ns}"

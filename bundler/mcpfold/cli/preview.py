@@ -8,12 +8,12 @@ from pathlib import Path
 import click
 
 from .. import own_build
-from ..browser.preview import serve
 from ..config.selection import Selection, configured_apps, configured_servers, named_app, nothing_to_do
 from ..errors import InputError
 from ..options import Options
 from ..own_sources import OwnSources
 from ..server.session import names_a_server
+from ..showing.preview import serve
 from . import console, flags
 from .console import Display
 from .watching import sources_of

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from mcpfold_lint.findings import Report
 
+from ..browser import running
+from ..browser.driver import Errand
 from ..errors import InputError
 from ..link.service import Service
 from ..options import Options
@@ -15,8 +17,7 @@ from ..pipeline import build_entry
 from ..server.session import Session
 from ..site.entry import entry_of_file
 from ..site.inputs import Inputs
-from . import running, subjects
-from .driver import Errand
+from . import subjects
 from .subjects import Subject
 
 

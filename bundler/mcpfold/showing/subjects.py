@@ -16,6 +16,9 @@ from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.page import scan_page
 from mcpfold_lint.source import Source, shorten
 
+from ..browser.bridge import first_text
+from ..browser.mounting import Mount
+from ..browser.sample import Json, Sample, sample_of
 from ..bundle import EmbeddedFile
 from ..errors import InputError, RemoteError
 from ..options import Options
@@ -25,9 +28,6 @@ from ..server.views import read_server
 from ..settings import settings_of
 from ..site import pages
 from ..site.inputs import Inputs
-from .bridge import first_text
-from .mounting import Mount
-from .sample import Json, Sample, sample_of
 
 
 @dataclass(frozen=True)

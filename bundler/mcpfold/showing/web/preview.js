@@ -18,10 +18,10 @@ async function post(path, body) {
 
 // What the person chose comes first, then the command line, then the system.
 function applyLook() {
-  const { theme, width } = state?.asked ?? {};
+  const { isDark, width } = state?.asked ?? {};
   if (width) WIDTHS[width] = `${width}px`;
-  shown.theme = chosen.theme ?? theme ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
-  shown.width = chosen.width in WIDTHS ? chosen.width : String(width ?? "chat");
+  shown.theme = chosen.theme ?? (isDark || matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
+  shown.width = chosen.width in WIDTHS ? chosen.width : String(width || "chat");
   showSwitch("theme", ["light", "dark"], shown.theme);
   showSwitch("width", Object.keys(WIDTHS), shown.width);
   document.documentElement.style.colorScheme = shown.theme;

@@ -11,8 +11,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from mcpfold_lint import limits
 
+from ..browser.sample import Json
 from ..errors import ToolError
-from .sample import Json
 
 _NAMES = ("127.0.0.1", "localhost")
 

@@ -12,26 +12,25 @@ from mcpfold_lint.formats.json import fields
 from mcpfold_lint.policy import host as hosts
 from mcpfold_lint.visit import Ending
 
+from ..browser import bridge, engine
+from ..browser.mounting import HOST_SCRIPTS, Mount
+from ..browser.sample import Json, as_result
 from ..errors import Error, InputError, OwnBuildFailed
 from ..link.service import Service
 from ..options import Options
 from ..own_sources import OwnSources
-from . import bridge, engine, loopback, subjects
+from . import loopback, subjects
 from .current import Current
 from .loopback import FORBIDDEN, NOT_FOUND, Request, Response, as_json
-from .mounting import Mount, asset
-from .sample import Json, as_result
 from .subjects import Subject
 
 _LONGEST_WAIT = 20
 _MOST_SHOWINGS = 32
 _MOST_REPORTS = 2000
 _MOST_STDERR = 20_000
-_LOOK = ("theme", "width")
-_ASSETS = {"/": ("preview.html", "text/html"), "/preview.css": ("preview.css", "text/css")}
-_ASSETS |= {
-    f"/{name}.js": (f"{name}.js", "text/javascript") for name in ("styles", "height", "host", "panels", "preview")
-}
+_OWN_FILES = Path(__file__).with_name("web")
+_FILES = {f"/{path.name}": path for path in (*HOST_SCRIPTS, *_OWN_FILES.iterdir())} | {"/": _OWN_FILES / "preview.html"}
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
 @dataclass(frozen=True)
@@ -81,10 +80,10 @@ class Preview:
         if not request.is_own and (request.path, request.destination) != ("/", "document"):
             return FORBIDDEN
         match request.path, request.body:
-            case path, None if path in _ASSETS:
+            case path, None if path in _FILES:
                 sandbox = self._sandbox_origin(request)
                 policy = f"default-src 'self'; img-src data:; frame-src {sandbox}; frame-ancestors 'none'"
-                return Response(asset(_ASSETS[path][0]), _ASSETS[path][1], policy)
+                return Response(_FILES[path].read_bytes(), _MEDIA_TYPES[_FILES[path].suffix], policy)
             case "/changes", None:
                 return as_json(self._version_after(request.query.get("after")))
             case "/show", dict(wanted):
@@ -112,9 +111,7 @@ class Preview:
         with self.current.changed:
             made, version = self.current.on(host), self._version()
         state = {"version": version, "hosts": self.host_names, "host": host, "stderr": self._stderr()}
-        state["asked"] = {
-            name: getattr(options, name) for name in _LOOK if getattr(options, name) != getattr(Options, name)
-        }
+        state["asked"] = {"isDark": options.theme == "dark", "width": options.width != Options.width and options.width}
         if isinstance(made, Error):
             fix = "\n".join(filter(None, (made.hint, made.output if isinstance(made, OwnBuildFailed) else "")))
             return state | {"failure": {"message": made.message, "fix": fix, "place": str(made.place or "")}}

@@ -1,0 +1,1 @@
+"""`verify` and `preview`, which show an app, a finished page or a server's views in the stand-in host."""
