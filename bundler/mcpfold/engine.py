@@ -5,11 +5,12 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 __all__ = ["audit", "fix", "judge", "live", "pipeline", "session", "verification"]
-_ELSEWHERE = {"session": "server.session"}
+_ELSEWHERE = {"session": "server.session", "verification": "showing.verification"}
 
 if TYPE_CHECKING:
-    from . import audit, fix, judge, live, pipeline, verification
+    from . import audit, fix, judge, live, pipeline
     from .server import session
+    from .showing import verification
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -6,8 +6,8 @@ import click
 
 from mcpfold_lint import files
 
-from .. import verification
 from ..config.selection import Selection
+from ..showing import verification
 from . import console, flags
 from .console import Display
 
