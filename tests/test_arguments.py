@@ -83,7 +83,7 @@ def test_an_output_folder_gets_a_page_named_after_the_entry(folder, project):
 def test_a_page_on_stdin_is_checked(project):
     result = project.run("check", "-", input=LEAKY)
     assert (result.returncode, "--> <stdin>:4:" in result.stdout) == (1, True)
-    project.write({"meta.json": {"connectDomains": ["https://a.example"]}})
+    project.write({"meta.json": project.run("csp", "-", input=LEAKY).stdout})
     assert project.run("check", "-", "--meta", "meta.json", input=LEAKY).returncode == 0
 
 
