@@ -8,15 +8,11 @@ import atheris
 
 with atheris.instrument_imports(include=["mcpfold", "mcpfold_lint"]):
     import mcpfold
-    import mcpfold.judge
     from mcpfold.emit import escape
-    from mcpfold_lint.scan.document import Document
-    from mcpfold_lint.scan.js import cuts, levels, tree
+    from mcpfold_lint.scan.js import tree
     from mcpfold_lint.source import Source
 
 WRAPPERS = ("{}", "<script>{}</script>", "<script type=module>{}</script>", "<style>{}</style>")
-# Small inputs would otherwise never be cut.
-levels._WORTH_CUTTING, cuts._SHORTEST_PART = 0, 1
 
 
 def test_one(data):
@@ -25,14 +21,11 @@ def test_one(data):
     tree.PARSED_WHOLE_BELOW = 0 if mode & 8 else 20_000
     with contextlib.suppress(mcpfold.Error):
         if mode % 8 < 4:
-            document = Document(Source("page", WRAPPERS[mode % 4].format(text).encode()))
-            page = mcpfold.judge.scan_page(document)
-            settings = mcpfold.judge.Settings()
-            report = mcpfold.judge.judge(page, mcpfold.judge.Metadata.absent("meta"), settings, False, True)[0]
+            report = mcpfold.check_html(WRAPPERS[mode % 4].format(text), browser=False)
             assert all(finding.line >= 1 for finding in report.findings)
             assert "\x1b" not in str(report)
         else:
-            escaped = escape.script(tree.Script(Source("code", text.encode())))
+            escaped = escape.script(tree.Script(Source("code", text.encode()))).data
             assert not re.search(rb"(?is)</script|<!--.*<script|\0", escaped)
 
 

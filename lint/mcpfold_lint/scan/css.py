@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import tinycss2
+
 from .. import limits
 from ..loads import Kind
 from ..media_types import extension
@@ -72,11 +74,23 @@ class Sheet:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.references: list[Reference] = []
-        self.block_ends: dict[int, int] = {}
-        for statement, block, imports_allowed in self._statements() if _MAY_LOAD.search(source.data) else ():
-            if _MAY_LOAD.search(statement.data):
-                self._read_statement(statement, block, imports_allowed)
+        self._block_ends: dict[int, int] = {}
+
+    @cached_property
+    def references(self) -> list[Reference]:
+        found: list[Reference] = []
+        for statement, block, imports_allowed in self._statements() if _MAY_LOAD.search(self.source.data) else ():
+            new = list(_references_in(statement, block, imports_allowed)) if _MAY_LOAD.search(statement.data) else []
+            # Only the last `src` of a font's rule counts.
+            while new and new[0].kind is Kind.FONT and found and found[-1].block is block:
+                found.pop()
+            found += new
+        return found
+
+    @property
+    def block_ends(self) -> dict[int, int]:
+        """By the start of each block that holds a reference, the offset after its closing brace."""
+        return self._block_ends if self.references else {}
 
     @cached_property
     def variable_uses(self) -> list[tuple[bytes, Block | None]]:
@@ -101,46 +115,37 @@ class Sheet:
             else:
                 yield statement, block, imports_allowed
                 if mark == b"}" and block:
-                    self.block_ends[block.start] = end + 1
+                    self._block_ends[block.start] = end + 1
                     block, depth = block.parent, depth - 1
             start = end + 1
 
-    def _read_statement(self, statement: Span, block: Block | None, imports_allowed: bool) -> None:
-        import tinycss2
 
-        text = statement.data.decode(errors="replace").replace("\f", " ")
-        tokens = tinycss2.parse_component_value_list(text, skip_comments=True)
-        words = [token for token in tokens if token.type != "whitespace"]
-        if not words or words[0].type not in ("ident", "at-keyword", "url", "function"):
-            return
-        spans = _TokenSpans(statement, text)
-        name = words[0].value if words[0].type in ("ident", "at-keyword") else ""
-        if words[0].type == "at-keyword":
-            if name.lower() == "import" and imports_allowed and (url := _url_of(words[1:2], strings=True)):
-                conditions = tinycss2.serialize(tokens[tokens.index(words[1]) + 1 :]).strip()
-                span = spans.of(words[1])
-                self.references.append(Reference(Kind.STYLE, url, span, statement, block, "@import", conditions))
-        elif block and block.is_font_face:
-            if name.lower() == "src":
-                self._read_font_sources(words, spans, statement, block)
-        elif name.lower() not in ("behavior", "-ms-behavior", "-moz-binding"):
-            for token, url in _image_urls(words):
-                self.references.append(Reference(Kind.IMAGE, url, spans.of(token), statement, block, name))
-
-    def _read_font_sources(self, words: list[Any], spans: "_TokenSpans", statement: Span, block: Block) -> None:
-        # Only a rule's last `src` counts.
-        while self.references and self.references[-1].block is block:
-            self.references.pop()
-        for token, following in zip(words, [*words[1:], None], strict=True):
+def _references_in(statement: Span, block: Block | None, imports_allowed: bool) -> Iterator[Reference]:
+    text = statement.data.decode(errors="replace").replace("\f", " ")
+    tokens = tinycss2.parse_component_value_list(text, skip_comments=True)
+    words = [token for token in tokens if token.type != "whitespace"]
+    if not words or words[0].type not in ("ident", "at-keyword", "url", "function"):
+        return
+    spans = _TokenSpans(statement, text)
+    name = words[0].value if words[0].type in ("ident", "at-keyword") else ""
+    if words[0].type == "at-keyword":
+        if name.lower() == "import" and imports_allowed and (url := _url_of(words[1:2], strings=True)):
+            conditions = tinycss2.serialize(tokens[tokens.index(words[1]) + 1 :]).strip()
+            yield Reference(Kind.STYLE, url, spans.of(words[1]), statement, block, "@import", conditions)
+    elif block and block.is_font_face:
+        for token, following in zip(words, [*words[1:], None], strict=True) if name.lower() == "src" else ():
             if url := _url_of([token]):
-                named = following and following.type == "function" and following.lower_name == "format"
-                formats = (
-                    [part.value for part in following.arguments if part.type in ("string", "ident")]
-                    if following and named
-                    else []
-                )
-                detail = formats[0].lower() if formats else ""
-                self.references.append(Reference(Kind.FONT, url, spans.of(token), statement, block, "src", detail))
+                yield Reference(Kind.FONT, url, spans.of(token), statement, block, "src", _font_format(following))
+    elif name.lower() not in ("behavior", "-ms-behavior", "-moz-binding"):
+        for token, url in _image_urls(words):
+            yield Reference(Kind.IMAGE, url, spans.of(token), statement, block, name)
+
+
+def _font_format(token: Any) -> str:
+    """What the token names if it is `format(...)`."""
+    is_format = token and token.type == "function" and token.lower_name == "format"
+    names = (part.value.lower() for part in token.arguments if part.type in ("string", "ident")) if is_format else ()
+    return next(iter(names), "")
 
 
 class _TokenSpans:
@@ -149,8 +154,11 @@ class _TokenSpans:
     def __init__(self, statement: Span, text: str) -> None:
         self.statement = statement
         self.text = text
-        self.line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self.index, self.offset = 0, statement.start
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
     def of(self, token: Any) -> Span:
         index = self.line_starts[token.source_line - 1] + token.source_column - 1

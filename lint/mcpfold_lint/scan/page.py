@@ -1,7 +1,7 @@
 """Scans a whole page: its markup, its stylesheets, its scripts and the documents nested in it."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from .. import folded, limits, urls
@@ -9,41 +9,47 @@ from ..findings import Severity
 from ..loads import HOLE, INLINE, Doubt, Feature, Found, Kind, Load, Trait, Use
 from ..search import occurrences
 from ..source import Source
-from . import css, html
-from .attributes import script_type
+from . import code, css, html
 from .css_usage import Usage
+from .cut_scripts import cut_short
 from .document import Document, Element
 from .import_map import ImportMap
 from .js import sites
-from .js.tree import Role, Script, ScriptCache
+from .js.tree import Script, ScriptCache
 
 _UNUSED_RULE = Doubt(
     "nothing in the page matches its rule, and a browser fetches it only for one that applies", likely=False
 )
 _UNSTAMPED = Doubt("no script seems to use its <template>", Severity.NOTE)
 _MAYBE_CAUGHT = Doubt("the import may never be reached")
-_RUNS_AS = {"classic": False, "module": True, folded.DEFERRED_TYPE: False, "text/babel": False}
+_KEEP_FRAGMENT_LINKS_IN_THE_VIEW = frozenset({"history", "navigation"})
 
 
+@dataclass(frozen=True)
 class Page:
-    def __init__(self, scanner: "_Scanner") -> None:
-        found = list(scanner.scan())
-        self.document = document = scanner.document
-        self.embedded, self.scripts, self.imports = scanner.embedded, scanner.scripts, scanner.imports
-        self.size = len(document.source.data)
-        self.requested = [load for load in found if isinstance(load, Load)]
-        """What the page asks for, before its helper answers any of it."""
-        self.uses = [use for use in found if isinstance(use, Use)]
-        self.base = next((element.get("href") for element in document.bases()), "")
-        metas = (e for e in document.elements if e.tag == "meta" and e.get("name") == folded.SILENCED)
-        self.silenced = {element.get("content") for element in metas}
-        self.followed: set[tuple[Kind, str]] = set()
-        """The URLs whose real chain `--online` has added to the loads."""
+    document: Document
+    embedded: folded.Embedded
+    scripts: list[Script]
+    framed_scripts: list[Script]
+    """The scripts of its `srcdoc` frames, at any depth."""
+    imports: ImportMap
+    requested: list[Load]
+    """What the page asks for, before its helper answers any of it."""
+    uses: list[Use]
 
     @cached_property
     def loads(self) -> list[Load]:
         """What reaches the browser."""
         return list(filter(None, map(self.embedded.answer, self.requested)))
+
+    @cached_property
+    def base(self) -> str:
+        return next((element.get("href") for element in self.document.bases()), "")
+
+    @cached_property
+    def silenced(self) -> set[str]:
+        metas = (element for element in self.document.elements if element.tag == "meta")
+        return {meta.get("content") for meta in metas if meta.get("name") == folded.SILENCED}
 
 
 def sheet_loads(sheet: css.Sheet, usage: Usage | None = None) -> Iterator[Load]:
@@ -56,40 +62,69 @@ def sheet_loads(sheet: css.Sheet, usage: Usage | None = None) -> Iterator[Load]:
         yield Load(reference.kind, reference.url, via, reference.span, doubt=_UNUSED_RULE if unused else None)
 
 
-class _Scanner:
-    def __init__(self, document: Document, embedded: folded.Embedded, cache: ScriptCache, depth: int) -> None:
-        limits.enforce(depth, limits.DOCUMENT_DEPTH, "the nesting of documents", document.source.span(0, 1))
-        self.document = document
-        self.embedded = embedded
-        self.cache = cache
-        self.depth = depth
-        self.imports = ImportMap()
-        self.scripts: list[Script] = []
-        self.script_elements: dict[Script, Element] = {}
-        self.sheets: list[tuple[css.Sheet, Element | None]] = []
-        self._stamped: dict[Element, bool] = {}
+@dataclass(frozen=True)
+class _Scan:
+    """The scan of one document. `scripts` is None where none runs, as in markup that `innerHTML` is given."""
 
-    def _add_script(self, new: Script) -> Script:
-        script = self.cache.setdefault(new.source, new)
-        self.scripts.append(script)
-        return script
+    document: Document
+    embedded: folded.Embedded
+    scripts: dict[Script, Element | None] | None
+    depth: int
+    framed_scripts: list[Script] = field(default_factory=list)
+    _stamped: dict[Element, bool] = field(default_factory=dict)
 
-    def code_in(self, element: Element) -> Iterator[Found]:
-        """Registers an element's script or import map, and its handlers."""
-        for name, code in html.handlers(element):
-            self._add_script(Script(code, role=Role.LINK if name == "href" else Role.HANDLER, owner_tag=element.tag))
-        kind = script_type(element.attributes) if element.tag == "script" else ""
-        if kind == "importmap":
-            try:
-                self.imports.add(element.text.data, self.embedded.base)
-            except (ValueError, RecursionError):
-                yield Use(Feature.UNCHECKED, "an import map must be a JSON object", element.span)
-        elif kind in _RUNS_AS and "src" not in element.attributes and element.text.data:
+    def page(self) -> Page:
+        limits.enforce(self.depth, limits.DOCUMENT_DEPTH, "the nesting of documents", self.document.source.span(0, 1))
+        imports, malformed = code.import_maps(self.document, self.embedded.base)
+        found = [*self._in_markup(), *self._in_sheets(), *self._in_scripts(imports)]
+        if self.scripts is not None:
+            found += [Use(Feature.UNCHECKED, "an import map must be a JSON object", each.span) for each in malformed]
+        loads, uses = [f for f in found if isinstance(f, Load)], [f for f in found if isinstance(f, Use)]
+        return Page(self.document, self.embedded, list(self.scripts or ()), self.framed_scripts, imports, loads, uses)
+
+    def _in_markup(self) -> Iterator[Found]:
+        for element in self.document.elements:
+            if element.tag != "script" or self.scripts is not None:
+                for found in self._in_element(element):
+                    yield found if self._is_live(element) else found._replace(doubt=_UNSTAMPED)
+
+    def _in_element(self, element: Element) -> Iterator[Found]:
+        if element.tag == "iframe" and "srcdoc" in element.attributes:
+            runs_scripts = "sandbox" not in element.attributes or "allow-scripts" in element.words("sandbox")
+            frame = self._nested(element.value("srcdoc"), runs_scripts)
+            self.framed_scripts.extend([*frame.scripts, *frame.framed_scripts])
+            yield from _seen_from_outside(frame)
+            return
+        yield from html.scan_element(element)
+        if code.is_inline_script(element):
             yield Load(Kind.SCRIPT, INLINE, "an inline <script>", element.span)
-            if folded.HELPER not in element.attributes:
-                url = folded.url_of(element.get(folded.SCRIPT_URL))
-                role = Role.BABEL if kind == "text/babel" else Role.PAGE
-                self.script_elements[self._add_script(Script(element.text, _RUNS_AS[kind], url, role))] = element
+        elif code.is_inline_style(element):
+            yield Load(Kind.STYLE, INLINE, "an inline <style>", element.span)
+
+    def _in_sheets(self) -> Iterator[Load]:
+        sheets = code.sheets(self.document, self.embedded)
+        usage = Usage(self.document, [script.data for script in self.scripts or ()], list(sheets))
+        for sheet, element in sheets.items():
+            for load in sheet_loads(sheet, None if self.scripts is None else usage):
+                yield load if self._is_live(element) else load._replace(doubt=_UNSTAMPED)
+
+    def _in_scripts(self, imports: ImportMap) -> Iterator[Found]:
+        scripts = self.scripts or {}
+        for script, found in sites.scan(list(scripts), self.document, self._in_string):
+            yield _resolved(found, script, imports, self.embedded.base) if isinstance(found, Load) else found
+        for script, element in scripts.items():
+            yield from cut_short(script, element) if element else ()
+
+    def _in_string(self, markup: Source, runs_scripts: bool) -> Iterator[Found]:
+        if self.depth < limits.DOCUMENT_DEPTH:
+            found = _seen_from_outside(self._nested(markup, runs_scripts))
+            yield from (each for each in found if not isinstance(each, Load) or each.url != INLINE)
+
+    def _nested(self, source: Source, runs_scripts: bool) -> Page:
+        document = Document(source)
+        embedded = folded.Embedded.read(document)
+        scripts = code.scripts(document, embedded, {}) if runs_scripts else None
+        return _Scan(document, embedded, scripts, self.depth + 1).page()
 
     def _is_live(self, element: Element | None) -> bool:
         """Whether an element is in the page, or in a template that a script puts there."""
@@ -98,101 +133,37 @@ class _Scanner:
             return True
         if template not in self._stamped:
             names = [template.get("id")] if template.get("id") else ["template", *template.get("class").split()]
-            mentioned = any(next(occurrences(s.data, name), None) is not None for s in self.scripts for name in names)
-            self._stamped[template] = mentioned or any(name.startswith(("x-", "v-")) for name in template.attributes)
+            mentions = (at for script in self.scripts or () for name in names for at in occurrences(script.data, name))
+            is_for_a_framework = any(name.startswith(("x-", "v-")) for name in template.attributes)
+            self._stamped[template] = is_for_a_framework or next(mentions, None) is not None
         return self._stamped[template]
 
-    def _markup(self, runs_scripts: bool) -> Iterator[tuple[Element, Found]]:
-        for element in self.document.elements:
-            if element.tag == "script" and not runs_scripts:
-                continue
-            found = list(html.scan_element(element))
-            found += self.code_in(element) if runs_scripts else ()
-            if element.tag == "style" and element.get("type").lower() in ("", "text/css"):
-                found.append(Load(Kind.STYLE, INLINE, "an inline <style>", element.span))
-                self.sheets.append((css.Sheet(element.text), element))
-            elif element.tag == "iframe" and "srcdoc" in element.attributes:
-                found = list(self._nested(element.value("srcdoc"), _runs_scripts(element)))
-            yield from ((element, item) for item in found)
 
-    def _nested(self, source: Source, runs_scripts: bool) -> Iterator[Found]:
-        document = Document(source)
-        embedded = folded.Embedded.read(document)
-        for found in _Scanner(document, embedded, {}, self.depth + 1).scan(runs_scripts):
-            if isinstance(found, Use):
-                if found.feature is not Feature.FRAGMENT_LINK or not embedded.helpers & {"history", "navigation"}:
-                    yield found
-            elif load := embedded.answer(found):
-                # The outer page's helper does not reach into a frame.
-                yield load._replace(traits=load.traits - {Trait.BY_SCRIPT})
-
-    def _in_string(self, source: Source, runs_scripts: bool) -> Iterator[Found]:
-        if self.depth < limits.DOCUMENT_DEPTH:
-            yield from (f for f in self._nested(source, runs_scripts) if not isinstance(f, Load) or f.url != INLINE)
-
-    def embedded_code(self) -> None:
-        for key, (role, source) in self.embedded.code.items():
-            if role == "style":
-                self.sheets.append((css.Sheet(source), None))
-            else:
-                runs_as = Role.WORKER if role == "worker" else Role.PAGE
-                self._add_script(Script(source, url=folded.url_of(key), role=runs_as))
-
-    def _resolved(self, script: Script, load: Load) -> Found:
-        """Applies the import map and the script's own address."""
-        base = script.url if script.url and Trait.IN_WORKER in load.traits else self.embedded.base
-        if Trait.SPECIFIER in load.traits and not load.url.startswith(HOLE):
-            base = script.url or base
-            url = self.imports.resolve(load.url, base)
-            if url is None and HOLE not in load.url:
-                return Use(Feature.BARE_IMPORT, load.url, load.span, None if load.via == "import" else _MAYBE_CAUGHT)
-            load = load._replace(url=url or HOLE)
-        return load if base == self.embedded.base else load._replace(url=urls.join(load.url, base) or load.url)
-
-    def scan(self, runs_scripts: bool = True) -> Iterator[Found]:
-        markup = list(self._markup(runs_scripts))
-        self.embedded_code()
-        for element, found in markup:
-            yield found if self._is_live(element) else found._replace(doubt=_UNSTAMPED)
-        usage = Usage(self.document, [script.data for script in self.scripts], [sheet for sheet, _ in self.sheets])
-        for sheet, owner in self.sheets:
-            for load in sheet_loads(sheet, usage if runs_scripts else None):
-                yield load if self._is_live(owner) else load._replace(doubt=_UNSTAMPED)
-        for script, found in sites.scan(self.scripts, self.document, self._in_string):
-            yield self._resolved(script, found) if isinstance(found, Load) else found
-        for script, element in self.script_elements.items():
-            yield from _cut_short(script, element)
+def _seen_from_outside(inner: Page) -> Iterator[Found]:
+    # The outer page's helper does not reach into a frame.
+    yield from (load._replace(traits=load.traits - {Trait.BY_SCRIPT}) for load in inner.loads)
+    keeps_links = inner.embedded.helpers & _KEEP_FRAGMENT_LINKS_IN_THE_VIEW
+    yield from (use for use in inner.uses if use.feature is not Feature.FRAGMENT_LINK or not keeps_links)
 
 
-def _runs_scripts(frame: Element) -> bool:
-    return "sandbox" not in frame.attributes or "allow-scripts" in frame.words("sandbox")
-
-
-def _cut_short(script: Script, element: Element) -> Iterator[Use]:
-    """A script that the HTML parser ended too early, or too late."""
-    data, end = script.data, len(script.data)
-    if element.in_svg or not script.syntax_error() or element.text is not element.written_text:
-        return
-    if re.search(rb"(?i)<!--", data) and (late := re.search(rb"(?i)</script[\s/>]", data)):
-        yield Use(Feature.CUT_SCRIPT, "<!--", script.source.span(*late.span()))
-        return
-    written = script.source.span(end, end).resolve()
-    tags = re.compile(rb"(?i)<(/?)script[\s/>]").finditer(written.source.data, written.start)
-    first, second = next(tags, None), next(tags, None)
-    # The tag that was meant to end it is left over, with no script of its own.
-    if first and first.start() == written.start and second and second[1]:
-        yield Use(Feature.CUT_SCRIPT, "</script", written.source.span(*first.span()))
+def _resolved(load: Load, script: Script, imports: ImportMap, page_base: str) -> Found:
+    """Applies the import map and the script's own address."""
+    base = script.url if script.url and Trait.IN_WORKER in load.traits else page_base
+    if Trait.SPECIFIER in load.traits and not load.url.startswith(HOLE):
+        base = script.url or base
+        url = imports.resolve(load.url, base)
+        if url is None and HOLE not in load.url:
+            return Use(Feature.BARE_IMPORT, load.url, load.span, None if load.via == "import" else _MAYBE_CAUGHT)
+        load = load._replace(url=url or HOLE)
+    return load if base == page_base else load._replace(url=urls.join(load.url, base) or load.url)
 
 
 def scripts_of(document: Document, embedded: folded.Embedded | None, cache: ScriptCache) -> list[Script]:
     """A page's scripts, without scanning them."""
-    scanner = _Scanner(document, embedded or folded.Embedded.read(document), cache, 0)
-    for element in document.elements:
-        list(scanner.code_in(element))
-    scanner.embedded_code()
-    return scanner.scripts
+    return list(code.scripts(document, embedded or folded.Embedded.read(document), cache))
 
 
 def scan_page(document: Document, embedded: folded.Embedded | None = None, cache: ScriptCache | None = None) -> Page:
     """`embedded` and `cache` come from the bundler, which scans a page before it is written out."""
-    return Page(_Scanner(document, embedded or folded.Embedded.read(document), {} if cache is None else cache, 0))
+    embedded = embedded or folded.Embedded.read(document)
+    return _Scan(document, embedded, code.scripts(document, embedded, {} if cache is None else cache), 0).page()

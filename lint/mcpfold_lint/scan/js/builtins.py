@@ -1,20 +1,15 @@
 """What the browser's own functions and objects give, as far as that bears on a URL."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from ... import search, urls
 from ...loads import HOLE
-from . import dom, members
+from . import dom
+from .evaluation import Evaluation
 from .syntax import MEMBERS, WINDOW_NAMES, arguments, member_name, unwrap
 from .tree import Node
 from .values import UNKNOWN, Frame, Is, Value, Values, as_text, concatenate, text, union
-
-if TYPE_CHECKING:
-    from .evaluate import Evaluator
 
 _WINDOW_NAMES = (*WINDOW_NAMES, "global")
 GLOBAL_NAMES = frozenset(
@@ -67,7 +62,7 @@ def member(owner: Value, name: str) -> Values:
     return UNKNOWN
 
 
-def result(evaluator: Evaluator, path: str, call: Node, frame: Frame | None) -> Values:
+def result(evaluator: Evaluation, path: str, call: Node, frame: Frame | None) -> Values:
     """What calling or constructing a global gives."""
     given = arguments(call)
     if path in ("Image", "Audio"):
@@ -93,7 +88,7 @@ def result(evaluator: Evaluator, path: str, call: Node, frame: Frame | None) -> 
     return (Value(Is.NATIVE, path, call),) if call.type == "new_expression" else UNKNOWN
 
 
-def _new_url(evaluator: Evaluator, given: list[Node], frame: Frame | None) -> Values:
+def _new_url(evaluator: Evaluation, given: list[Node], frame: Frame | None) -> Values:
     bases = evaluator.value(given[1], frame) if len(given) > 1 else text(HOLE)
     if any(base.kind is Is.GLOBAL and base.text == "location" for base in bases):
         bases = text(_PAGE)
@@ -107,7 +102,7 @@ def _new_url(evaluator: Evaluator, given: list[Node], frame: Frame | None) -> Va
     return union(joined)
 
 
-def method_result(evaluator: Evaluator, call: Node, target: Node, frame: Frame | None) -> Values | None:
+def method_result(evaluator: Evaluation, call: Node, target: Node, frame: Frame | None) -> Values | None:
     """What a built-in method gives; None when the call is not to one."""
     name = member_name(target) if target.type in MEMBERS else None
     if name is None:
@@ -135,7 +130,7 @@ def method_result(evaluator: Evaluator, call: Node, target: Node, frame: Frame |
     return union(_method(evaluator, owner, name, given, frame) for owner in owners)
 
 
-def _method(evaluator: Evaluator, owner: Value, name: str, given: list[Node], frame: Frame | None) -> Values:
+def _method(evaluator: Evaluation, owner: Value, name: str, given: list[Node], frame: Frame | None) -> Values:
     if owner.kind in (Is.TEXT, Is.URL):
         if name in _SAME_TEXT:
             return text(owner.text.lower() if name == "toLowerCase" else owner.text, owner.node)
@@ -147,7 +142,7 @@ def _method(evaluator: Evaluator, owner: Value, name: str, given: list[Node], fr
         if name in _SAME_ITEMS:
             return (owner,)
         if name in _PICKS_AN_ITEM:
-            return members.everything_in(evaluator, (owner,))
+            return evaluator.items((owner,))
         items = owner.node.children if owner.kind is Is.ARRAY and owner.node else []
         if name == "join" and items and all(item.type != "spread_element" for item in items):
             separator = evaluator.value(given[0], frame) if given else text(",")
@@ -155,7 +150,7 @@ def _method(evaluator: Evaluator, owner: Value, name: str, given: list[Node], fr
     return UNKNOWN
 
 
-def _replaced(evaluator: Evaluator, subject: Value, method: str, given: list[Node], frame: Frame | None) -> Values:
+def _replaced(evaluator: Evaluation, subject: Value, method: str, given: list[Node], frame: Frame | None) -> Values:
     sought = unwrap(given[0])
     if sought.type == "regex":
         flags = sought["flags"].text

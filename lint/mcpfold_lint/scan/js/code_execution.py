@@ -6,7 +6,7 @@ from ...findings import Severity
 from ...loads import EVAL, HOLE, WASM_EVAL, Doubt, Kind, Load
 from . import libraries, zod
 from .evaluate import Evaluator
-from .flow import Call
+from .evaluation import Call
 from .syntax import FUNCTIONS, ancestors, literal
 from .tree import Node
 from .values import Is

@@ -3,11 +3,11 @@
 This is stricter than value tracking: a wrong answer here hides a load, so only constants and built-ins count.
 """
 
-from collections.abc import Container
 from enum import Enum, auto
 
 from ...search import GAP
 from ...urls import OWN_HOST
+from ..document import Document
 from .mentions import WRITTEN, Search
 from .natives import ABSENT, PRESENT, PRESENT_ON_ELEMENTS
 from .scopes import Binding
@@ -70,9 +70,9 @@ def _defines_a_global(node: Node) -> bool:
 
 
 class Conditions:
-    def __init__(self, search: Search, element_ids: Container[str]) -> None:
+    def __init__(self, search: Search, document: Document) -> None:
         self.search = search
-        self.element_ids = element_ids
+        self.document = document
         self._constants: dict[Node, Constant] = {}
         self._variables: dict[Binding, Constant] = {}
         self._defined: dict[str, bool] = {}
@@ -121,7 +121,7 @@ class Conditions:
     def _is_defined(self, name: str) -> bool:
         if name not in self._defined:
             mentions = (script.node_at(at) for script, at in self.search.places(name, _MAY_BE_DEFINED))
-            is_declared = name in self.element_ids or self.search.scopes.global_binding(name).declarations
+            is_declared = name in self.document.ids or self.search.scopes.global_binding(name).declarations
             self._defined[name] = bool(is_declared) or any(map(_defines_a_global, mentions))
         return self._defined[name]
 

@@ -1,16 +1,11 @@
 """Works out what an expression may be, within a budget. What it cannot tell is UNKNOWN, never a guess."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ...search import occurrences
 from ..document import Document
 from . import builtins, members, narrowing, variables
-from .budget import Budget
-from .conditions import Conditions
-from .flow import Flow
-from .mentions import ANYTHING, Mentions, Search
-from .reachability import Reachability
-from .scopes import Binding, Scopes
+from .evaluation import Evaluation
 from .syntax import (
     CALLS,
     CLASSES,
@@ -28,11 +23,8 @@ from .syntax import (
     unwrap,
 )
 from .tree import Node, Role, Script
-from .values import NOTHING, UNKNOWN, UNREACHED, Frame, Is, Value, Values, as_text, concatenate, text, union
+from .values import NOTHING, UNKNOWN, UNREACHED, Frame, Is, Value, Values, concatenate, text, union
 
-# Each level of callers mixes in the arguments of unrelated calls, which soon yields URLs that no run would.
-_LEVELS_OF_CALLERS = 5
-_THOROUGH_MISSES = 3
 _LONGEST_FOLLOWED_FUNCTION = 3_000
 _SIMPLE = {
     "object": Is.OBJECT,
@@ -43,53 +35,11 @@ _SIMPLE = {
 _ALWAYS_TRUTHY = (Is.URL, Is.OBJECT, Is.ARRAY, Is.FUNCTION, Is.CLASS, Is.INSTANCE, Is.NATIVE)
 
 
-class Evaluator:
+class Evaluator(Evaluation):
     def __init__(self, scripts: list[Script], document: Document) -> None:
-        self.document = document
-        self.scopes = Scopes(scripts)
-        self.search = Search(self.scopes)
-        self.conditions = Conditions(self.search, document.ids)
-        self.reachability = Reachability(self.conditions)
-        self.budget = Budget()
-        self.flow = Flow(self)
+        super().__init__(scripts, document)
         self._known: dict[tuple[Node, Frame | None, int], Values] = {}
         self._active: set[tuple[Node, Frame | None]] = set()
-        self.callers_left = 0
-        """How many more levels of callers a parameter may be followed through."""
-
-    def start_site(self) -> None:
-        self.budget.renew()
-        self.callers_left = _LEVELS_OF_CALLERS
-
-    def glance(self) -> None:
-        """Look less far, at a kind of site that libraries are full of and that seldom loads anything."""
-        self.budget.lower()
-        self.callers_left = 1
-
-    def references(self, binding: Binding, followed_by: bytes = ANYTHING) -> Mentions:
-        return self.budget.search((binding, followed_by), lambda: self.search.references(binding, followed_by))
-
-    def properties(self, name: str, followed_by: bytes, near: Node, is_wanted: Callable[[Node], bool]) -> Mentions:
-        """Each `x.name` that is wanted. After a few misses the rest get a quick look, so that they use up nothing."""
-        misses = 0
-
-        def test(member: Node) -> bool:
-            nonlocal misses
-            if misses >= _THOROUGH_MISSES:
-                return self._quickly(lambda: is_wanted(member))
-            is_hit = is_wanted(member)
-            misses += not is_hit
-            return is_hit
-
-        key = (name, followed_by, near)
-        return self.budget.search(key, lambda: self.search.properties(name, followed_by, near, test))
-
-    def _quickly(self, test: Callable[[], bool]) -> bool:
-        callers_left, self.callers_left = self.callers_left, 0
-        try:
-            return self.budget.aside(test)
-        finally:
-            self.callers_left = callers_left
 
     def value(self, node: Node, frame: Frame | None = None) -> Values:
         key = (node, frame)
@@ -110,8 +60,11 @@ class Evaluator:
             self._known[node, frame, self.callers_left] = result
         return result
 
-    def texts(self, node: Node, frame: Frame | None = None) -> Values:
-        return as_text(self.value(node, frame))
+    def items(self, owners: Values) -> Values:
+        return members.everything_in(self, owners)
+
+    def global_variable(self, name: str) -> Values:
+        return variables.read_global(self, name)
 
     def globals_of(self, node: Node) -> set[str]:
         return {value.text for value in self.value(node) if value.kind is Is.GLOBAL}
@@ -215,7 +168,6 @@ class Evaluator:
         return union(results)
 
     def returned(self, function: Value, given: list[Node] | None, frame: Frame | None = None) -> Values:
-        """What a function returns for these arguments, or for all its callers when none are given."""
         node = function.node
         if node is None or node.end - node.start > _LONGEST_FOLLOWED_FUNCTION:
             return UNKNOWN

@@ -1,112 +1,119 @@
-"""The text of one block with the blocks inside it emptied, and the stretches of it that parse on their own."""
+"""One level of a script: the text of a block, with the blocks inside it emptied to `{}`.
+
+That text is valid code, and far shorter than the block. Where a declaration follows an emptied block, a new statement
+must start, so the level can be divided there into stretches that parse on their own.
+"""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
 from ...search import GAP, occurrences
-from .cuts import cuts
 from .outline import Block
 
 _GAP = b"(?>%b)" % GAP
-_WORTH_CUTTING = 3_000
 _STATEMENT_BOUNDARY = re.compile(rb"(?:\)*;)?\s*(?=(?:function|class|var|let|const|async function)[\s*{\[])")
 _BEFORE_A_DECLARED_NAME = (b" ", b"\t", b"\n", b"\r", b",", b"{", b"[", b":", b"*", b"/", b"...")
 _AFTER_A_DECLARED_NAME = rb"[\s,;}\]({/]|=[^=>]|$"
 _FUNCTION_HEAD = re.compile(rb"function[\s*]*[\w$]*\s*\([^()]*\)\s*")
 # The pattern may be one item of an array's, so the rest of that may come first.
-_AFTER_A_PATTERN = re.compile(rb"%b(?:(?:,(?>%b[^;\]]){0,40}+%b)?\]%b)*(?:=[^=>]|from\b|of\b|in\b)" % ((_GAP,) * 4))
+_AFTER_A_PATTERN = re.compile(
+    rb"%b(?:(?:,(?>%b[^;\]]){0,40}+%b)?\]%b)*(?:=[^=>]|from\b|of\b|in\b)" % (_GAP, _GAP, _GAP, _GAP)
+)
 
 
 def _may_declare_outside(data: bytes, block: Block) -> bool:
-    """A pattern or an import list does, and so may a statement's body, with `var`. An expression does not."""
+    """Whether a block may declare a name in the scope around it.
+
+    A destructuring pattern and an import list do, and so does a statement's body that has a `var`.
+    """
     if _AFTER_A_PATTERN.match(data, block.end):
         return True
-    if data.endswith((b"=>", b"=", b",", b"(", b"[", b"=> ", b"= "), 0, block.start):
+    is_expression = data.endswith((b"=>", b"=", b",", b"(", b"[", b"=> ", b"= "), 0, block.start)
+    if is_expression:
         return False
     head = data.rfind(b"function", max(0, block.start - 120), block.start)
     is_function = head >= 0 and _FUNCTION_HEAD.fullmatch(data, head, block.start)
     return not is_function and data.find(b"var", block.start, block.end) >= 0
 
 
+@dataclass(frozen=True, eq=False)
 class Stretch:
-    def __init__(self, data: bytes, start: int, end: int, blocks: list[Block]) -> None:
-        self.data = data
-        self.start = start
-        self.end = end
-        self.blocks = blocks
-        self._starts = [start, *[block.end - 1 for block in blocks]]
-        self._ends = [*[block.start + 1 for block in blocks], end]
-        self._local_starts = list(accumulate(map(int.__sub__, self._ends, self._starts), initial=0))
-        self.size = self._local_starts.pop()
+    """A range of a script, less the insides of some blocks. What is left is its skeleton."""
+
+    data: bytes
+    start: int
+    end: int
+    blocks: list[Block]
+
+    @cached_property
+    def _kept(self) -> tuple[list[int], list[int], list[int]]:
+        """For each range that is kept: its start, its end, and its start in the skeleton."""
+        starts = [self.start, *[block.end - 1 for block in self.blocks]]
+        ends = [*[block.start + 1 for block in self.blocks], self.end]
+        return starts, ends, list(accumulate(map(int.__sub__, ends[:-1], starts), initial=0))
 
     @cached_property
     def skeleton(self) -> bytes:
-        return b"".join([self.data[start:end] for start, end in zip(self._starts, self._ends, strict=True)])
+        starts, ends, _ = self._kept
+        return b"".join([self.data[start:end] for start, end in zip(starts, ends, strict=True)])
 
     def real(self, local: int) -> int:
         """From an offset in the skeleton to one in the script."""
-        index = bisect_right(self._local_starts, local) - 1
-        return self._starts[index] + local - self._local_starts[index]
+        starts, _, local_starts = self._kept
+        index = bisect_right(local_starts, local) - 1
+        return starts[index] + local - local_starts[index]
 
     def local(self, real: int) -> int:
-        index = bisect_right(self._starts, real) - 1
-        return self._local_starts[index] + min(real, self._ends[index] - 1) - self._starts[index]
-
-    def parts(self) -> Iterator["Stretch"]:
-        """Of statements: itself, or if it is long, runs of them. A comma at a cut is in neither part."""
-        start, taken = self.start, 0
-        for local in cuts(self.skeleton) if self.size > _WORTH_CUTTING else ():
-            at, count = self.real(local), bisect_right(self._local_starts, local) - 1
-            yield Stretch(self.data, start, at + (self.data[at] == ord(";")), self.blocks[taken:count])
-            start, taken = at + 1, count
-        yield Stretch(self.data, start, self.end, self.blocks[taken:]) if start > self.start else self
+        """From an offset in the script to one in the skeleton. One in an emptied block gives its opening brace."""
+        starts, ends, local_starts = self._kept
+        index = bisect_right(starts, real) - 1
+        return local_starts[index] + min(real, ends[index] - 1) - starts[index]
 
 
+@dataclass(eq=False)
 class Level:
-    """A bundle's top level has thousands of stretches, so each is worked out only when asked for."""
+    """A bundle's top level has thousands of stretches, so each is worked out only when it is asked for."""
 
-    def __init__(self, whole: Stretch, can_be_cut: bool) -> None:
-        self.whole = whole
-        self._starts = [] if can_be_cut else [whole.start]
-        self._stretches = [] if can_be_cut else [whole]
+    whole: Stretch
+    is_divided: bool
+    _stretches: list[Stretch] = field(default_factory=list)
 
     def stretch_at(self, offset: int) -> Stretch:
-        index = bisect_right(self._starts, offset)
-        if not index or offset >= self._reach(self._stretches[index - 1]):
-            parts = list(self._between_boundaries(offset).parts())
-            self._stretches[index:index], self._starts[index:index] = parts, [part.start for part in parts]
-            index = bisect_right(self._starts, offset)
-        return self._stretches[index - 1]
-
-    def _reach(self, stretch: Stretch) -> int:
-        """Where the next one starts."""
-        return stretch.end + (stretch.end == self.whole.end or stretch.data[stretch.end] == ord(","))
+        if not self.is_divided:
+            return self.whole
+        index = bisect_right(self._stretches, offset, key=lambda stretch: stretch.start)
+        if index and offset < self._stretches[index - 1].end:
+            return self._stretches[index - 1]
+        self._stretches.insert(index, self._between_boundaries(offset))
+        return self._stretches[index]
 
     def __iter__(self) -> Iterator[Stretch]:
         offset = self.whole.start
-        while offset <= self.whole.end:
+        while offset < self.whole.end:
             yield (stretch := self.stretch_at(offset))
-            offset = self._reach(stretch)
+            offset = stretch.end
+
+    def _boundary_after(self, index: int) -> int | None:
+        """Where a statement starts straight after the block of this index, if one is sure to."""
+        blocks = self.whole.blocks
+        if not 0 <= index < len(blocks):
+            return self.whole.start if index < 0 else self.whole.end
+        found = _STATEMENT_BOUNDARY.match(self.whole.data, blocks[index].end)
+        return found.end() if found else None
 
     def _between_boundaries(self, offset: int) -> Stretch:
-        data, blocks = self.whole.data, self.whole.blocks
-
-        def boundary_after(index: int) -> int:
-            if not 0 <= index < len(blocks):
-                return self.whole.start if index < 0 else self.whole.end + 1
-            found = _STATEMENT_BOUNDARY.match(data, blocks[index].end)
-            return found.end() if found else -1
-
+        blocks = self.whole.blocks
         before = bisect_right(blocks, offset, key=lambda block: block.end) - 1
-        while not 0 <= (start := boundary_after(before)) <= offset:
+        while (start := self._boundary_after(before)) is None or start > offset:
             before -= 1
         last = before + 1
-        while (end := boundary_after(last)) <= offset:
+        while (end := self._boundary_after(last)) is None or (end <= offset and last < len(blocks)):
             last += 1
-        return Stretch(data, start, min(end, self.whole.end), blocks[before + 1 : last + 1])
+        return Stretch(self.whole.data, start, end, blocks[before + 1 : last + 1])
 
     @cached_property
     def _declaring_blocks(self) -> list[Block]:

@@ -1,31 +1,26 @@
 """The value of a property: of an object literal, an array, a class or an instance."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from . import builtins, dom, variables
+from . import builtins, dom
+from .evaluation import Evaluation
 from .mentions import WRITTEN
 from .syntax import ASSIGNMENTS, CLASSES, arguments, entries, is_getter, is_static, member_name
 from .tree import Node
 from .values import NOTHING, UNKNOWN, Is, Value, Values, union
-
-if TYPE_CHECKING:
-    from .evaluate import Evaluator
 
 _PUSHED_TO = rb"\.(?:push|unshift)\("
 _LONGEST_LISTED = 200_000
 _HAS_MEMBERS = (Is.OBJECT, Is.INSTANCE, Is.CLASS, Is.FUNCTION)
 
 
-def read(evaluator: Evaluator, owners: Values, name: str) -> Values:
+def read(evaluator: Evaluation, owners: Values, name: str) -> Values:
     return union(_read(evaluator, owner, name) for owner in owners if owner.kind is not Is.NOTHING) or NOTHING
 
 
-def _read(evaluator: Evaluator, owner: Value, name: str) -> Values:
+def _read(evaluator: Evaluation, owner: Value, name: str) -> Values:
     if owner.kind is Is.GLOBAL and not owner.text:
-        return variables.read_global(evaluator, name)
+        return evaluator.global_variable(name)
     if owner.kind in (Is.ARRAY, Is.MAPPED) and name.isdecimal():
         items = owner.node.children if owner.kind is Is.ARRAY and owner.node else []
         if int(name) < len(items) and all(item.type != "spread_element" for item in items):
@@ -40,7 +35,7 @@ def _read(evaluator: Evaluator, owner: Value, name: str) -> Values:
     return evaluator.budget.step(lambda: _own_member(evaluator, owner, name))
 
 
-def _own_member(evaluator: Evaluator, owner: Value, name: str) -> Values:
+def _own_member(evaluator: Evaluation, owner: Value, name: str) -> Values:
     declared = _declared(evaluator, owner, name)
     if declared and all(value.kind is Is.FUNCTION for value in declared):
         return declared
@@ -56,13 +51,13 @@ def _is_options(owner: Value) -> bool:
     )
 
 
-def _member_value(evaluator: Evaluator, owner: Value, member: Node) -> Values:
+def _member_value(evaluator: Evaluation, owner: Value, member: Node) -> Values:
     if member.type == "method_definition" and is_getter(member):
         return evaluator.returned(Value(Is.FUNCTION, "", member, owner.frame), [])
     return evaluator.value(member, owner.frame)
 
 
-def _declared(evaluator: Evaluator, owner: Value, name: str) -> Values:
+def _declared(evaluator: Evaluation, owner: Value, name: str) -> Values:
     node = owner.node
     if node is None or node.end - node.start > _LONGEST_LISTED:
         return UNKNOWN
@@ -86,7 +81,7 @@ def _declared(evaluator: Evaluator, owner: Value, name: str) -> Values:
     return ()
 
 
-def lineage(evaluator: Evaluator, node: Node) -> Iterator[Node]:
+def lineage(evaluator: Evaluation, node: Node) -> Iterator[Node]:
     """A class, then those that it extends."""
     seen = []
     while node not in seen:
@@ -97,7 +92,7 @@ def lineage(evaluator: Evaluator, node: Node) -> Iterator[Node]:
         node = next((value.node for value in parents if value.kind is Is.CLASS and value.node), node)
 
 
-def is_same(evaluator: Evaluator, candidates: Values, owner: Value) -> bool:
+def is_same(evaluator: Evaluation, candidates: Values, owner: Value) -> bool:
     """Whether one of the candidates may be `owner`, or an instance of a class related to it."""
     for candidate in candidates:
         if candidate.kind is not owner.kind or not candidate.node or not owner.node:
@@ -111,7 +106,7 @@ def is_same(evaluator: Evaluator, candidates: Values, owner: Value) -> bool:
     return False
 
 
-def _assigned(evaluator: Evaluator, owner: Value, name: str) -> Values:
+def _assigned(evaluator: Evaluation, owner: Value, name: str) -> Values:
     def is_written_on_owner(target: Node) -> bool:
         is_written = target.parent.type in ASSIGNMENTS and target.parent.operator != "+="
         return is_written and is_same(evaluator, evaluator.value(target["object"]), owner)
@@ -122,13 +117,13 @@ def _assigned(evaluator: Evaluator, owner: Value, name: str) -> Values:
     return union([*values, () if complete else UNKNOWN])
 
 
-def listening_elements(evaluator: Evaluator, function: Node) -> Values:
+def listening_elements(evaluator: Evaluation, function: Node) -> Values:
     """The elements that a function is an event listener of."""
     target = dom.listened_to(function)
     return tuple(value for value in evaluator.value(target) if value.kind is Is.ELEMENT) if target else ()
 
 
-def receiver_of(evaluator: Evaluator, function: Node) -> Values:
+def receiver_of(evaluator: Evaluation, function: Node) -> Values:
     """`this` in a plain function: the object that it is assigned or listens to, or its own instances."""
     if elements := listening_elements(evaluator, function):
         return elements
@@ -138,13 +133,13 @@ def receiver_of(evaluator: Evaluator, function: Node) -> Values:
     return (Value(Is.INSTANCE, "", function), *UNKNOWN)
 
 
-def everything_in(evaluator: Evaluator, owners: Values) -> Values:
+def everything_in(evaluator: Evaluation, owners: Values) -> Values:
     """Any item of an array, or any value of an object."""
     groups = (group for owner in owners for group in _contents(evaluator, owner))
     return evaluator.budget.step(lambda: union(groups)) or UNKNOWN
 
 
-def _contents(evaluator: Evaluator, owner: Value) -> Iterator[Values]:
+def _contents(evaluator: Evaluation, owner: Value) -> Iterator[Values]:
     node = owner.node
     if owner.kind is Is.ELEMENTS:
         yield (Value(Is.ELEMENT, owner.text),)
@@ -164,7 +159,7 @@ def _contents(evaluator: Evaluator, owner: Value) -> Iterator[Values]:
         yield UNKNOWN
 
 
-def _pushed(evaluator: Evaluator, array: Node) -> Iterator[Node]:
+def _pushed(evaluator: Evaluation, array: Node) -> Iterator[Node]:
     name = array.parent.field("name") if array.parent.type == "variable_declarator" else None
     if array.type == "array" and name and name.type == "identifier":
         for mention in evaluator.references(evaluator.scopes.binding(name), _PUSHED_TO).nodes:

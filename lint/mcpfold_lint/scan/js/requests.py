@@ -6,7 +6,7 @@ from ... import urls
 from ...loads import HOLE, Doubt, Kind, Load, Trait
 from . import libraries
 from .evaluate import Evaluator
-from .flow import Call
+from .evaluation import Call
 from .syntax import arguments, callee, literal, member_name
 from .tree import Node
 from .values import Is, Value, Values, as_text

@@ -6,7 +6,7 @@ from ...loads import Feature, Use
 from . import libraries
 from .code_execution import catcher
 from .evaluate import Evaluator
-from .flow import Call
+from .evaluation import Call
 from .syntax import entries, key_name, member_name
 from .tree import Node
 

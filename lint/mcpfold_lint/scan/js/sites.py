@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from ... import search
 from ...loads import HOLE, Found, Kind, Load, Trait
 from ..document import Document
-from . import code_execution, elements, requests, sandbox, strings
+from . import code_execution, elements, flow, requests, sandbox, strings
 from .evaluate import Evaluator
-from .flow import Call
+from .evaluation import Call
 from .syntax import MEMBERS, NAMES, STRINGS, literal, member_name
 from .tree import Misread, Node, Role, Script
 
@@ -88,10 +88,10 @@ def _offsets(script: Script, page_has_object: bool) -> Iterator[tuple[int, bytes
 
 
 class _Scan:
-    def __init__(self, scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner) -> None:
-        self.evaluator = Evaluator(scripts, document)
+    def __init__(self, evaluator: Evaluator, scan_markup: strings.MarkupScanner, has_object: bool) -> None:
+        self.evaluator = evaluator
         self.scan_markup = scan_markup
-        self.has_object = any(element.tag == "object" for element in document.elements)
+        self.has_object = has_object
         self.seen: set[tuple[Node, str]] = set()
         self.last_string: Node | None = None
 
@@ -156,7 +156,7 @@ class _Scan:
             if path in sandbox.STORES:
                 yield from sandbox.storage(node, path)
             elif path in _CALL_HANDLERS:
-                calls, complete = self.evaluator.flow.calls_of(node)
+                calls, complete = flow.calls_of(self.evaluator, node)
                 for call in calls:
                     if self._is_new(call.node, path):
                         self.evaluator.start_site()
@@ -167,8 +167,9 @@ class _Scan:
 
 def scan(scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner) -> list[tuple[Script, Found]]:
     """What the scripts of one page load and use. They are read together, since they share globals."""
+    has_object = any(element.tag == "object" for element in document.elements)
     while True:
-        reader = _Scan(scripts, document, scan_markup)
+        reader = _Scan(Evaluator(scripts, document), scan_markup, has_object)
         try:
             return [(script, found) for script in scripts for found in reader.script(script)]
         except Misread as misread:

@@ -8,7 +8,7 @@ from ...findings import Severity
 from ...loads import HOLE, Doubt, Found, Kind, Load
 from ...source import Source, Span
 from .. import css
-from . import libraries
+from . import flow, libraries
 from .evaluate import Evaluator
 from .syntax import (
     ASSIGNMENTS,
@@ -184,7 +184,7 @@ def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner)
         return
     evaluator.start_site()
     evaluator.budget.lower()
-    ends, complete = evaluator.flow.ends(node, is_text=True)
+    ends, complete = flow.final_uses(evaluator, node, is_text=True)
     fates = {_fate(evaluator, end, is_markup) for end in ends}
     if fates <= {Fate.INERT} and (complete or fates):
         return

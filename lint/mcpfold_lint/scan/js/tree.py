@@ -7,11 +7,13 @@ Callers see one ordinary tree.
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TypeVar
 
 import tree_sitter
+import tree_sitter_javascript
 
 from ...search import occurrences
 from ...source import Source, Span
@@ -21,7 +23,7 @@ from .outline import Block, outline
 T = TypeVar("T")
 PARSED_WHOLE_BELOW = 20_000
 _FEW_CHILDREN, _FEW_BYTES = 32, 3_000
-# Legal where the grammar allows neither: a NUL in a string, and a malformed escape in a tagged template.
+# Browsers allow a NUL in a string and a malformed escape in a tagged template. tree-sitter does not.
 _ILLEGIBLE = rb"\0|(?<=\\)(?:u(?![\da-fA-F]{4}|\{[\da-fA-F]+\})|x(?![\da-fA-F]{2}))"
 # What makes the inside of each kind of block a program of its own.
 _WRAPPERS = {
@@ -32,17 +34,14 @@ _WRAPPERS = {
     "named_imports": (b"import{", b'}from""'),
     "export_clause": (b"export{", b"}"),
 }
-
-
-@cache
-def _language() -> tree_sitter.Language:
-    import tree_sitter_javascript
-
-    return tree_sitter.Language(tree_sitter_javascript.language())
+_LANGUAGE = tree_sitter.Language(tree_sitter_javascript.language())
 
 
 def _parse(text: bytes) -> tree_sitter.Node:
-    return tree_sitter.Parser(_language()).parse(text).root_node
+    root = tree_sitter.Parser(_LANGUAGE).parse(text).root_node
+    if root.has_error and (legible := re.sub(_ILLEGIBLE, lambda found: b"_" * len(found[0]), text)) != text:
+        return tree_sitter.Parser(_LANGUAGE).parse(legible).root_node
+    return root
 
 
 class Misread(Exception):
@@ -52,25 +51,28 @@ class Misread(Exception):
         self.script = script
 
 
+@dataclass(frozen=True, eq=False)
 class Piece:
     """A stretch of a block's content, parsed."""
 
-    def __init__(self, holder: "Node", stretch: Stretch) -> None:
-        self.script = holder.script
-        self.stretch = stretch
-        self._emptied = {block.start: block for block in stretch.blocks}
-        self._nodes: dict[int, Node] = {}
+    script: "Script"
+    stretch: Stretch
+    root: tree_sitter.Node
+    """The parsed node that stands for the block."""
+    _shift: int
+    """The length of what was put before the stretch to make it parse."""
+    _emptied: dict[int, Block]
+    _nodes: dict[int, "Node"] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, holder: "Node", stretch: Stretch) -> "Piece":
         prefix, suffix = _WRAPPERS.get(holder.type, (b"", b""))
-        self._shift = len(prefix)
-        text = prefix + stretch.skeleton + suffix
-        root = _parse(text)
-        if root.has_error and (legible := re.sub(_ILLEGIBLE, lambda found: b"_" * len(found[0]), text)) != text:
-            root = _parse(legible)
-        if root.has_error and not self.script.is_whole:
-            raise Misread(self.script)
+        root = _parse(prefix + stretch.skeleton + suffix)
+        if root.has_error and not holder.script.is_whole:
+            raise Misread(holder.script)
         brace = root.descendant_for_byte_range(len(prefix) - 1, len(prefix)) if prefix else None
-        self.root = brace.parent if brace and brace.parent else root
-        """The parsed node that stands for the holder."""
+        emptied = {block.start: block for block in stretch.blocks}
+        return cls(holder.script, stretch, brace.parent if brace and brace.parent else root, len(prefix), emptied)
 
     def local(self, real: int) -> int:
         return self.stretch.local(real) + self._shift
@@ -151,7 +153,7 @@ class Node:
 
     def children_that_may_start(self, words: tuple[str, ...]) -> list["Node"]:
         """The children that start with one of the words, and maybe others. The rest need not be parsed."""
-        if not self.block or self.level.whole.size < _FEW_BYTES:
+        if not self.block or len(self.level.whole.skeleton) < _FEW_BYTES:
             return self.children
         whole = self.level.whole
         places = sorted(whole.real(at) for word in words for at in occurrences(whole.skeleton, word))
@@ -164,12 +166,12 @@ class Node:
             assert self.block is not None
             script, start, end = self.script, self.block.start + 1, self.block.end - 1
             whole = Stretch(script.data, start, end, script.blocks_in(self.block))
-            self._level = Level(whole, can_be_cut=not script.is_whole and self.type not in _WRAPPERS)
+            self._level = Level(whole, is_divided=not script.is_whole and self.type not in _WRAPPERS)
         return self._level
 
     def parsed(self, stretch: Stretch) -> Piece:
         if stretch not in self._pieces:
-            self._pieces[stretch] = Piece(self, stretch)
+            self._pieces[stretch] = Piece.parse(self, stretch)
         return self._pieces[stretch]
 
     def child_at(self, offset: int) -> "Node | None":

@@ -1,13 +1,11 @@
 """The value of a variable: its initialiser, its assignments, or the arguments for a parameter."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
 from ... import urls
 from ...loads import HOLE
-from . import builtins, members, narrowing
+from . import builtins, flow, members, narrowing
+from .evaluation import Evaluation
 from .mentions import WRITTEN, Mentions
 from .scopes import Binding
 from .syntax import (
@@ -24,9 +22,6 @@ from .syntax import (
 from .tree import Node, Role
 from .values import NOTHING, UNKNOWN, UNREACHED, Frame, Is, Value, Values, text, union
 
-if TYPE_CHECKING:
-    from .evaluate import Evaluator
-
 _MOST_WRITES, _FEW_WRITES = 64, 8
 _PATH = re.compile(rb"""["'`}](?:\w+:/|\.\.?)?/[\w/$]""")
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
@@ -39,7 +34,7 @@ _ALWAYS_RUNS_ITS_PARTS = (
 )
 
 
-def read(evaluator: Evaluator, identifier: Node, frame: Frame | None) -> Values:
+def read(evaluator: Evaluation, identifier: Node, frame: Frame | None) -> Values:
     binding = evaluator.scopes.binding(identifier)
     if binding.scope is None and not binding.declarations:
         if binding.name == "event" and identifier.script.role is Role.HANDLER:
@@ -51,7 +46,7 @@ def read(evaluator: Evaluator, identifier: Node, frame: Frame | None) -> Values:
     return values
 
 
-def read_global(evaluator: Evaluator, name: str) -> Values:
+def read_global(evaluator: Evaluation, name: str) -> Values:
     if name in builtins.GLOBAL_NAMES:
         return builtins.global_value(name)
     binding = evaluator.scopes.global_binding(name)
@@ -61,7 +56,7 @@ def read_global(evaluator: Evaluator, name: str) -> Values:
     return (Value(Is.ELEMENT, element.tag) if element else Value(Is.GLOBAL, name),)
 
 
-def _writes(evaluator: Evaluator, binding: Binding, use: Node | None) -> Mentions:
+def _writes(evaluator: Evaluation, binding: Binding, use: Node | None) -> Mentions:
     """The places that give a variable a value. Of very many, those that stand just before the use."""
     declarations = binding.declarations
     if binding.is_constant:
@@ -80,7 +75,7 @@ def _is_declared_empty(name: Node) -> bool:
     return name.parent.type == "variable_declarator" and not name.parent.field("value")
 
 
-def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, frame: Frame | None) -> Values:
+def _written_values(evaluator: Evaluation, binding: Binding, use: Node | None, frame: Frame | None) -> Values:
     writes, complete = _writes(evaluator, binding, use)
     if use and len(writes) > 1:
         writes = _reaching(writes, use)
@@ -93,7 +88,7 @@ def _written_values(evaluator: Evaluator, binding: Binding, use: Node | None, fr
     return union(groups)
 
 
-def _narrowed(evaluator: Evaluator, values: Values, write: Node, others: list[Node], use: Node) -> Values:
+def _narrowed(evaluator: Evaluation, values: Values, write: Node, others: list[Node], use: Node) -> Values:
     """Those values of one write that get past the tests between it and a use."""
     guards = evaluator.reachability.guards
     for later in others:
@@ -136,12 +131,12 @@ def _always_precedes(write: Node, use: Node) -> bool:
     return in_order and node.contains(use)
 
 
-def _bound(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
+def _bound(evaluator: Evaluation, target: Node, frame: Frame | None) -> Values:
     """What a name or pattern receives where it stands."""
     return evaluator.budget.step(lambda: _received(evaluator, target, frame))
 
 
-def _received(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values:
+def _received(evaluator: Evaluation, target: Node, frame: Frame | None) -> Values:
     parent = target.parent
     if parent.type == "variable_declarator":
         initial = parent.field("value")
@@ -171,13 +166,13 @@ def _received(evaluator: Evaluator, target: Node, frame: Frame | None) -> Values
     return _destructured(evaluator, target, target, frame) if parent.type == "object_pattern" else UNKNOWN
 
 
-def _destructured(evaluator: Evaluator, entry: Node, name: Node, frame: Frame | None) -> Values:
+def _destructured(evaluator: Evaluation, entry: Node, name: Node, frame: Frame | None) -> Values:
     if entry.parent.type == "object_pattern":
         return members.read(evaluator, _bound(evaluator, entry.parent, frame), name.text)
     return _bound(evaluator, entry, frame)
 
 
-def _argument(evaluator: Evaluator, function: Node, index: int, frame: Frame | None) -> Values:
+def _argument(evaluator: Evaluation, function: Node, index: int, frame: Frame | None) -> Values:
     while frame and frame.function is not function:
         frame = frame.outer
     if frame:
@@ -190,7 +185,7 @@ def _argument(evaluator: Evaluator, function: Node, index: int, frame: Frame | N
         return UNKNOWN
     evaluator.callers_left -= 1
     try:
-        calls, complete = evaluator.flow.calls_of(function)
+        calls, complete = flow.calls_of(evaluator, function)
         groups: list[Values] = [() if calls and complete else UNKNOWN]
         for call in calls:
             # A function that is given paths is worth following to all its callers, however many.
@@ -203,7 +198,7 @@ def _argument(evaluator: Evaluator, function: Node, index: int, frame: Frame | N
         evaluator.callers_left += 1
 
 
-def _after_url_setters(evaluator: Evaluator, binding: Binding, values: Values) -> Values:
+def _after_url_setters(evaluator: Evaluation, binding: Binding, values: Values) -> Values:
     uses = (node.parent for node in evaluator.references(binding).nodes)
     changed = {member_name(use) for use in uses if use.parent.type in ASSIGNMENTS and use.parent["left"] is use}
     if changed & {"href", "protocol", "host", "hostname", "port"}:

@@ -9,6 +9,7 @@ reads a schema's `_zod`. Neither that name nor the switch's is changed by a mini
 
 from collections.abc import Iterator
 
+from . import flow
 from .evaluate import Evaluator
 from .mentions import ANYTHING
 from .syntax import callee, enclosing_function
@@ -33,7 +34,7 @@ def _classes_used_by(evaluator: Evaluator, function: Node) -> Iterator[Node]:
 
 
 def _writes_zods_code(evaluator: Evaluator, candidate: Node) -> bool:
-    users = (enclosing_function(call.node) for call in evaluator.flow.calls_of(candidate).calls)
+    users = (enclosing_function(call.node) for call in flow.calls_of(evaluator, candidate).calls)
     # A function that holds the class itself is only the wrapper of a bundle.
     return any(user and not user.contains(candidate) and _spells(user, "_zod") for user in users)
 
