@@ -44,13 +44,6 @@ def _with_record(html: bytes, record: Record) -> bytes:
     return with_record(body, record) if any(vars(record).values()) or ignoring.MARK in body else body
 
 
-def _with_verification(report: Report, run: Report) -> Report:
-    """What the run saw blocked is left out if the check has reported it already."""
-    known = {(error.directive, error.blocked) for error in report.errors if error.blocked}
-    new = [finding for finding in run.findings if (finding.directive, finding.blocked) not in known]
-    return Report.combine([report, replace(run, findings=new, remedies=() if report.remedies else run.remedies)])
-
-
 def judge_build(
     page: Page,
     html: Source,
@@ -70,5 +63,5 @@ def judge_build(
         verdict = Verdict(Report(), verdict_on(context, entry, unchecked, inputs).record)
     report = verdict.report
     if options.verify:
-        report = _with_verification(report, verification(context, entry, options, inputs))
+        report = report.with_run(verification(context, entry, options, inputs))
     return Judgement(report, _with_record(html.data, verdict.record))

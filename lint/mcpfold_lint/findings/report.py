@@ -32,6 +32,12 @@ class Report:
         remedies = tuple(remedy for part in parts for remedy in part.remedies)
         return cls(findings, any(part.strict and part.warnings for part in parts), remedies)
 
+    def with_run(self, run: "Report") -> "Report":
+        """Adds what a run of the same page found, less what it saw blocked that is an error here already."""
+        known = {(error.directive, error.blocked) for error in self.errors if error.blocked}
+        new = [finding for finding in run.findings if (finding.directive, finding.blocked) not in known]
+        return Report.combine([self, replace(run, findings=new, remedies=() if self.remedies else run.remedies)])
+
     def as_record(self) -> dict[str, Any]:
         """Everything in the report, in a form that `json.dumps` takes and `from_record` reads back."""
         findings = [dict(vars(finding)) for finding in self.findings]
