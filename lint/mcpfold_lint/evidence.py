@@ -107,7 +107,8 @@ def _culprits(seen: Blocked, alike: Sequence[Case], context: Context) -> list[Ca
         return named
     package = owner_of(where, context.page.document.source.path).package
     in_package = [case for case in named if package and case.problem.package == package and seen.word != "self"]
-    return in_package[:1] or list(filter(_is_sure, named))
+    # A worker may be started through a wrapper, such as that of a built page, which then takes the blame.
+    return in_package[:1] or list(filter(_is_sure, named)) or (named if seen.directive == Kind.WORKER else [])
 
 
 @dataclass(frozen=True)

@@ -32,14 +32,18 @@ def package_of(path: str) -> str | None:
     return match[1] if match else None
 
 
+def _is_tight(line: bytes, least: int) -> bool:
+    """Whether at least so many operators have no space around them, and they are the majority."""
+    return len(_TIGHT.findall(line)) >= max(least, len(_SPACED.findall(line)) + 1)
+
+
 def _is_minified(span: Span) -> bool:
-    """Whether the lines near a place are long, and its own line has had its spaces taken out."""
+    """A minifier may leave short lines, inside template strings, but there is always a long one near by."""
     data, at = span.source.data, span.start
-    around = data[max(0, at - 4000) : at + 4000]
-    if len(around) < 500 or len(around) < 160 * around.count(b"\n"):
+    own_line = data[max(0, at - 400) : at].rpartition(b"\n")[2] + data[at : at + 400].partition(b"\n")[0]
+    if not _is_tight(own_line, 5):
         return False
-    line = data[max(0, at - 400) : at].rpartition(b"\n")[2] + data[at : at + 400].partition(b"\n")[0]
-    return len(_TIGHT.findall(line)) > max(4, len(_SPACED.findall(line)))
+    return any(len(line) >= 500 and _is_tight(line, 30) for line in data[max(0, at - 4000) : at + 4000].split(b"\n"))
 
 
 def owner_of(span: Span, page_path: str) -> Owner:

@@ -55,7 +55,7 @@ def _cure(case: Case) -> str:
     if problem.addition or not problem.package or (not cure and problem.blocked == "self"):
         return problem.fix
     flags = " ".join(f"--host {name}" for name in _hosts_that_allow(problem))
-    elsewhere = f"\nto keep it as it is, choose only hosts that allow it: {flags}" if flags else ""
+    elsewhere = f"\nhosts that allow it: {flags}" if flags else ""
     return (cure or f"do without the part of {problem.package} that needs this, or use its CSP build") + elsewhere
 
 
