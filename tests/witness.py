@@ -10,7 +10,9 @@ from mcpfold_lint.media_types import MEDIA_TYPES, extension
 from mcpfold_lint.policy.host import built_in
 
 ORIGIN = "https://page.test"
-RECORD = "addEventListener('securitypolicyviolation', e => console.info('blocked', e.effectiveDirective, e.blockedURI), true)"
+RECORD = """window.recordViolations = () => addEventListener("securitypolicyviolation",
+  (event) => console.info("blocked", event.effectiveDirective, event.blockedURI), true);
+recordViolations();"""
 DIRECTIVES = {
     "script": "script-src",
     "stylesheet": "style-src",
@@ -19,6 +21,24 @@ DIRECTIVES = {
     "media": "media-src",
 }
 
+MOUNTS = ("srcdoc", "opaque", "write", "url")
+"""The ways in which hosts put a page in its frame. `opaque` is srcdoc without `allow-same-origin`."""
+MOUNT = """({ html, flags, mount }) => new Promise((loaded) => {
+  const view = Object.assign(document.createElement("iframe"), { sandbox: flags, width: 1280, height: 720 });
+  if (mount === "opaque") view.sandbox.remove("allow-same-origin");
+  if (mount === "url") view.src = "/views/app?token=1";
+  else if (mount !== "write") view.srcdoc = html;
+  if (mount !== "write") view.onload = () => loaded();
+  document.body.append(view);
+  if (mount !== "write") return;
+  // Opening a document removes its listeners.
+  view.contentDocument.open();
+  view.contentWindow.recordViolations();
+  view.contentDocument.write(html);
+  view.contentDocument.close();
+  loaded();
+})"""
+
 
 @dataclass
 class Outcome:
@@ -26,19 +46,20 @@ class Outcome:
     blocked: set = field(default_factory=set)
     """(directive, origin or keyword), with `self` for a request that nothing served."""
     errors: list = field(default_factory=list)
+    warnings: list = field(default_factory=list)
 
 
 class Witness:
     def __init__(self, browser):
         self.browser = browser
 
-    def served(self, folder, entry="index.html"):
+    def served(self, folder, entry="", wait=5000):
         """On an ordinary web server, with no policy."""
-        return self._visit(entry, folder, None, {}, 5000)
+        return self._visit(entry, folder, None, {}, wait)
 
-    def sandboxed(self, html, csp=None, host="spec", wait=5000):
+    def sandboxed(self, html, csp=None, host="spec", wait=5000, mount="srcdoc"):
         profile = built_in(host)
-        frame = {"html": html, "flags": " ".join(profile.sandbox)}
+        frame = {"html": html, "flags": " ".join(profile.sandbox), "mount": mount}
         return self._visit("", None, frame, {"content-security-policy": ", ".join(profile.headers(csp))}, wait)
 
     def _visit(self, entry, folder, frame, headers, wait):
@@ -48,8 +69,14 @@ class Witness:
             url = route.request.url
             media_type = MEDIA_TYPES.get(extension(url), "text/javascript")
             file = folder and folder / unquote(urlsplit(url).path[1:])
+            if file and file.is_dir():
+                file, media_type = file / "index.html", "text/html"
             if frame and url == f"{ORIGIN}/":
-                route.fulfill(body="<!doctype html><body>", content_type="text/html", headers=headers)
+                # A host that mounts by URL has a policy for the view, and none that would keep the frame out.
+                own_headers = {} if frame["mount"] == "url" else headers
+                route.fulfill(body="<!doctype html><body>", content_type="text/html", headers=own_headers)
+            elif frame and url == f"{ORIGIN}/views/app?token=1":
+                route.fulfill(body=frame["html"], content_type="text/html; charset=utf-8", headers=headers)
             elif not url.startswith(ORIGIN):
                 route.fulfill(body="", content_type=media_type, headers={"access-control-allow-origin": "*"})
             elif file and file.is_file():
@@ -59,6 +86,8 @@ class Witness:
                 route.fulfill(status=404)
 
         def listen(message):
+            if message.type == "warning":
+                outcome.warnings.append(message.text)
             if message.text.startswith("blocked "):
                 _, directive, url = message.text.split(" ", 2)
                 what = "/".join(url.split("/")[:3]) if "//" in url else url
@@ -75,8 +104,7 @@ class Witness:
             tab.goto(f"{ORIGIN}/{entry}")
             view = tab.main_frame
             if frame:
-                mount = "({html, flags}) => new Promise(onload => document.body.append(Object.assign(document.createElement('iframe'), {sandbox: flags, srcdoc: html, width: 1280, height: 720, onload})))"
-                tab.evaluate(mount, frame)
+                tab.evaluate(MOUNT, frame)
                 view = view.child_frames[0]
             with contextlib.suppress(Error):
                 for _ in range(wait // 25):

@@ -26,7 +26,7 @@ class Tag:
     element: Element
     sheet: Stylesheet | None = None
     followers: tuple[Element, ...] = ()
-    """Scripts that stand straight after it."""
+    """Elements that stand straight after it."""
     after: bytes = b""
     """Markup of our own that follows those, which the scanner does not read."""
 
@@ -58,7 +58,8 @@ class Draft:
         code = {key: (ROLES[item.way], item.code) for key, item in self.cargo.code.items() if item.code}
         asked = (item for item in self.cargo.items.values() if item.way is not Way.ALREADY_THERE)
         applied = (item for item in self.cargo.items.values() if item.file.key in self.graph.applied_sheets)
-        return folded.Embedded(self.graph.base, keys=frozenset(item.file.key for item in (*asked, *applied)), code=code)
+        keys = frozenset(item.file.key for item in (*asked, *applied))
+        return folded.Embedded(self.graph.base, keys=keys, code=code, asset_base=self.graph.asset_base)
 
     @property
     def code(self) -> tuple[object, ...]:

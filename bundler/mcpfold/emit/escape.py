@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mcpfold_lint import search
 from mcpfold_lint.scan.js.tree import Node, Script
@@ -91,7 +91,8 @@ def _edits(script: Script, offsets: list[int]) -> list[Edit]:
     return edits
 
 
-def script(code: Script) -> Source:
+def script(code: Script, insertions: Sequence[Edit] = ()) -> Source:
+    """The `insertions` are made in the same pass, so that the code is not parsed again."""
     data = code.data
     found = [(match.start(), match[0]) for match in search.pattern(_TERMINATOR).finditer(data)]
     # `<!--` does harm only when `<script` follows it.
@@ -99,4 +100,4 @@ def script(code: Script) -> Source:
     last_opening = max((match.start() for match in openings), default=-1)
     offsets = [at for at, text in found if text != b"<!--" or at < last_opening]
     offsets = sorted([*offsets, *(nul.start() for nul in re.finditer(b"\0", data))]) if b"\0" in data else offsets
-    return code.source.edited(code.read(lambda: _edits(code, offsets)))
+    return code.source.edited([*insertions, *code.read(lambda: _edits(code, offsets))])

@@ -9,6 +9,7 @@ from mcpfold_lint import folded
 from mcpfold_lint.loads import Trait
 from mcpfold_lint.scan.attributes import SRCSET_NAMES
 from mcpfold_lint.scan.document import Element
+from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source
 
 from ..discover.assets import filled, keys_standing_in
@@ -18,13 +19,17 @@ from ..discover.stylesheet import Stylesheet
 from ..link import compile
 from ..link.request import LAZY_SHEET
 from ..site.files import File
-from . import encoding, escape, helpers, markup, scripts
+from . import address, encoding, escape, helpers, markup, scripts
 from .draft import ROLES, Tag
+from .helpers import Part
 from .markup import Piece
 from .plan import Plan
+from .written_tags import LINKED_SHEET
 
 # display: none would also switch off a sprite's gradients.
 _SPRITE_HOLDER = b'<svg width="0" height="0" style="position:absolute" aria-hidden="true">%b</svg>'
+# A sheet with a remote import in its middle is written as several styles.
+_ON_EVERY_PIECE = ("media", "onload", LAZY_SHEET, LINKED_SHEET)
 _MINIFY_CSS = ("--loader=css", "--minify-whitespace", "--legal-comments=eof")
 
 
@@ -33,7 +38,7 @@ def emit(job: Job, plan: Plan) -> Source:
     draft, writer = plan.draft, _Writer(job, plan)
     return markup.patched(
         draft.graph.document,
-        {original: list(writer.tag(tag)) if tag else [] for original, tag in draft.tags.items()},
+        {original: list(writer.tag(tag)) if tag else [] for original, tag in plan.tags.items()},
         head_start=[*writer.helper(), *(piece for tag in draft.head_start for piece in writer.tag(tag))],
         head_end=[piece for tag in draft.head_end for piece in writer.tag(tag)],
         body_end=[_SPRITE_HOLDER % sprite.markup for sprite in draft.graph.sprites if not sprite.first_use.template],
@@ -64,8 +69,11 @@ class _Writer:
                 yield from self._styles(element, attributes, tag.sheet)
             else:
                 script = self.job.script(element.text, is_module=element.get("type") == "module")
-                yield from (markup.start_tag("script", attributes), scripts.shipped(script).span(), b"</script>")
+                yield from (markup.start_tag("script", attributes), self._shipped(script).span(), b"</script>")
         yield tag.after
+
+    def _shipped(self, script: Script) -> Source:
+        return scripts.shipped(script, has_own_location=Part.LOCATION in self.plan.parts)
 
     def _attributes(self, element: Element) -> dict[str, str]:
         """The helper sets those that name a shared file."""
@@ -81,7 +89,7 @@ class _Writer:
     def _in_svg(self, element: Element) -> bytes:
         if element.tag == "style":
             return filled(element.text.data.decode(), self.plan.standing_in).encode()
-        return scripts.shipped(self.job.script(element.text)).data
+        return self._shipped(self.job.script(element.text)).data
 
     def _styles(self, element: Element, attributes: Mapping[str, str], sheet: Stylesheet) -> Iterator[bytes]:
         for text in sheet.texts():
@@ -89,25 +97,16 @@ class _Writer:
                 text = compile.transform(self.job.esbuild, Source("", text), *_MINIFY_CSS).data.strip()
             css = filled(text.decode(), self._files_to_fill(element)).encode()
             yield markup.element("style", attributes, escape.css(css))
-            attributes = {name: value for name, value in attributes.items() if name in ("media", "onload", LAZY_SHEET)}
+            attributes = {name: value for name, value in attributes.items() if name in _ON_EVERY_PIECE}
 
     def helper(self) -> Iterator[Piece]:
-        plan, cargo = self.plan, self.plan.draft.cargo
-        if not plan.embedded.helpers:
+        if not self.plan.parts:
             return
         # A declaration of the encoding counts only in the first 1024 bytes.
         yield b'<meta charset="utf-8">'
-        for _, file in sorted(plan.table.items()):
+        for _, file in sorted(self.plan.table.items()):
             yield from self._table_entry(file)
-        elsewhere = {file.key for file in cargo.importable} | (plan.embedded.keys - plan.table.keys())
-        faces = ((asset.file.key, asset.face) for asset in plan.assets)
-        settings: dict[str, object] = {"base": folded.key_of(plan.embedded.base), "modules": sorted(elsewhere)}
-        data: dict[str, object] = {
-            "faces": [(key, face.descriptors, face.conditions) for key, face in dict.fromkeys(faces) if face],
-            "workerFiles": sorted({i.file.key for i in cargo.items.values() if Trait.IN_WORKER in i.wanted.traits}),
-            "mappedNames": plan.draft.graph.import_map.scopes.get("", {}),
-        }
-        yield helpers.script(self.job.esbuild, set(plan.embedded.helpers), settings, data)
+        yield helpers.script(self.job.esbuild, self.plan.parts, _settings(self.plan), _constants(self.plan))
 
     def _table_entry(self, file: File) -> Iterator[Piece]:
         """An inert script that holds one file."""
@@ -115,7 +114,7 @@ class _Writer:
         item = self.plan.draft.cargo.code.get(file.key)
         content: Piece
         if item and item.code and item.way is not Way.STYLE:
-            name, content = "", scripts.shipped(self.job.script(item.code)).span()
+            name, content = "", self._shipped(self.job.script(item.code)).span()
         elif item and item.code:
             name, content = encoding.block(filled(item.code.data.decode(), self._unshared).encode())
         else:
@@ -123,3 +122,23 @@ class _Writer:
         optional = {"data-role": ROLES[item.way] if item else "", "data-encoding": name}
         attributes |= {name: value for name, value in optional.items() if value}
         yield from (markup.start_tag("script", attributes), content, b"</script>")
+
+
+def _settings(plan: Plan) -> dict[str, object]:
+    embedded = plan.embedded
+    elsewhere = {file.key for file in plan.draft.cargo.importable} | (embedded.keys - plan.table.keys())
+    settings: dict[str, object] = {"base": folded.key_of(embedded.base), "modules": sorted(elsewhere)}
+    return settings | ({"assetBase": embedded.asset_base} if embedded.asset_base else {})
+
+
+def _constants(plan: Plan) -> dict[str, object]:
+    """Minifying drops those that the page's parts of the helper do not use."""
+    graph, items = plan.draft.graph, plan.draft.cargo.items.values()
+    faces = dict.fromkeys((asset.file.key, asset.face) for asset in plan.assets)
+    return {
+        "pageUrl": address.page_address(graph.url),
+        "baseTagUrl": graph.base if graph.document.bases() else None,
+        "faces": [(key, face.descriptors, face.conditions) for key, face in faces if face],
+        "workerFiles": sorted({item.file.key for item in items if Trait.IN_WORKER in item.wanted.traits}),
+        "mappedNames": graph.import_map.scopes.get("", {}),
+    }

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from mcpfold_lint import folded
-from mcpfold_lint.loads import Kind, Trait
+from mcpfold_lint.loads import HOLE, Kind, Trait
+from mcpfold_lint.scan.document import Element
 from mcpfold_lint.scan.page import Page
 
 from ..discover.assets import Asset, Placing
 from ..discover.cargo import Way
 from ..site.files import File
-from . import helpers
-from .draft import Draft
+from . import parts, scripts, written_tags
+from .draft import Draft, Tag
+from .helpers import Part
 
 # Sharing a file takes the helper script, so repeats smaller than that are cheaper left as they are.
 _WORTH_SHARING = 3_000
@@ -27,6 +29,9 @@ class Plan:
     standing_in: Mapping[str, File]
     """The files that have stand-ins in markup or CSS. Those that are not in the table become `data:` URLs."""
     embedded: folded.Embedded
+    parts: frozenset[Part]
+    tags: Mapping[Element, Tag | None]
+    """The draft's, with what those parts need of them."""
 
 
 def make_plan(draft: Draft, page: Page) -> Plan:
@@ -37,12 +42,15 @@ def make_plan(draft: Draft, page: Page) -> Plan:
     table |= {asset.file.key: asset.file for asset in assets if asset.placing is Placing.SUPPLIED}
     forced = set(_parts_for_code(draft, page))
     if not table.keys().isdisjoint(standing_in):
-        forced.add("styles")
+        forced.add(Part.STYLES)
     if any(asset.face for asset in assets):
-        forced.add("fonts")
-    parts = helpers.needed(page, _kinds_asked_for(draft), forced)
-    embedded = replace(draft.embedded, helpers=frozenset(parts), keys=draft.embedded.keys.union(table))
-    return Plan(draft, assets, table, standing_in, embedded)
+        forced.add(Part.FONTS)
+    helper = parts.choose(page, _kinds_asked_for(draft), forced, written_tags.with_changed_urls(draft))
+    tags = {**draft.tags, **dict(written_tags.marked(draft, helper.marked_tags))}
+    if Part.LOCATION in helper.parts:
+        tags |= dict(scripts.reading_location(page, draft.graph.document, tags))
+    embedded = replace(draft.embedded, helpers=helper.parts, keys=draft.embedded.keys.union(table))
+    return Plan(draft, assets, table, standing_in, embedded, helper.parts, tags)
 
 
 def _kinds_asked_for(draft: Draft) -> set[Kind | None]:
@@ -50,19 +58,17 @@ def _kinds_asked_for(draft: Draft) -> set[Kind | None]:
     return {item.kind for item in answered if item.way is not Way.ALREADY_THERE or item.kind is Kind.STYLE}
 
 
-def _parts_for_code(draft: Draft, page: Page) -> Iterator[str]:
+def _parts_for_code(draft: Draft, page: Page) -> Iterator[Part]:
     """The parts of the helper that the fold's own edits call for."""
-    if any(asset.placing is Placing.DATA_URL for asset in draft.modules.assets):
-        yield "inlined"
-    if any(tag and folded.SCRIPT_URL in tag.element.attributes for tag in draft.tags.values()):
-        yield "scripts"
-    if any(tag.is_off for tag in draft.graph.sheets) and any(b"disabled" in script.data for script in page.scripts):
-        yield "links"
+    # An imported image became a data: URL, and a fetch of an unknown URL may be for that.
+    has_data_url = any(asset.placing is Placing.DATA_URL for asset in draft.modules.assets)
+    if has_data_url and any(load.kind is Kind.CONNECT and load.url.startswith(HOLE) for load in page.requested):
+        yield Part.FETCH
     for item in draft.cargo.items.values():
         traits = item.wanted.traits
         if item.wanted.is_included:
-            yield "fetch"
+            yield Part.FETCH
         if item.way is Way.ALREADY_THERE:
-            yield "links"
+            yield Part.LINKS
         if item.way is Way.MODULE and (Trait.ON_ELEMENT in traits or Trait.MODULE not in traits):
-            yield "scripts"
+            yield Part.SCRIPTS

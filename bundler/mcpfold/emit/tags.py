@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from mcpfold_lint import folded, urls
-from mcpfold_lint.loads import Kind
 from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.source import Source
 
@@ -17,8 +16,6 @@ from ..link.request import LAZY_SHEET
 from . import markup
 from .draft import Draft, Tag
 
-SHEET_URL = "data-mcpfold-href"
-SWITCHED_OFF = "data-mcpfold-off"
 _ABOUT_FETCHING = ("href", "integrity", "crossorigin", "referrerpolicy")
 _OF_A_SCRIPT_FILE = (*_ABOUT_FETCHING, "src", "xlink:href", "charset", "defer", "async")
 _OF_A_LINK = (*_ABOUT_FETCHING, "rel", "as", "type", "disabled", "title")
@@ -42,11 +39,8 @@ def state_edits(graph: Graph, frames: Mapping[Element, bytes], modules: Modules,
     for number, module in enumerate(tag for tag in graph.modules if tag.entry):
         element = edited.get(module.element, module.element)
         tags[module.element] = _module(element, module, modules.by_tag[module.element], number)
-    # A script that asks for a stylesheet has to find those that the page already has.
-    is_asked = any(item.kind is Kind.STYLE for item in cargo.items.values())
-    keys = {element: key for key, element in graph.applied_sheets.items() if is_asked}
     for sheet in graph.sheets:
-        tags[sheet.element] = _sheet(edited.get(sheet.element, sheet.element), sheet, keys.get(sheet.element))
+        tags[sheet.element] = _sheet(edited.get(sheet.element, sheet.element), sheet)
     for original, html in frames.items():
         frame = edited.get(original, original)
         kept = frame.attributes if "srcdoc" in frame.attributes else _without(frame, ("src",))
@@ -64,6 +58,7 @@ def _without(element: Element, names: tuple[str, ...]) -> dict[str, str]:
 
 def _classic(element: Element, tag: ClassicTag, base: str) -> Tag:
     attributes, after = _without(element, _OF_A_SCRIPT_FILE if tag.file else ()), b""
+    # The scanner follows URLs that a script builds on its own address.
     if tag.file and b"currentScript" in tag.code.data and re.search(rb"\bsrc\b", tag.code.data):
         attributes[folded.SCRIPT_URL] = (tag.file.path and urls.join(element.get("src"), base)) or tag.file.url
     if tag.is_deferred:
@@ -93,12 +88,10 @@ def _registry(document: Document, program: Program) -> Tag:
     return Tag(first, followers=tuple(followers))
 
 
-def _sheet(element: Element, tag: SheetTag, key: str | None) -> Tag:
+def _sheet(element: Element, tag: SheetTag) -> Tag:
     attributes = _without(element, _OF_A_LINK if tag.file else ())
     if tag.is_off:
-        attributes |= {SWITCHED_OFF: element.get("media"), "media": "not all"}
-    if key:
-        attributes[SHEET_URL] = key
+        attributes["media"] = "not all"
     return Tag(replace(element, tag="style", attributes=attributes, stated_text=tag.sheet.whole), tag.sheet)
 
 

@@ -19,9 +19,7 @@ for (const [key, css, conditions] of faces) {
   if (conditions.every(holds)) addFace(files.get(key), css);
 }
 
-globalThis.FontFace = new Proxy(FontFace, {
-  construct(native, [family, source, descriptors], target) {
-    const file = typeof source === "string" && fontIn(source);
-    return Reflect.construct(native, [family, file ? bytesOf(file) : source, descriptors], target);
-  },
+wrapConstructor("FontFace", (family, source, descriptors) => {
+  const file = typeof source === "string" && fontIn(source);
+  return [family, file ? bytesOf(file) : source, descriptors];
 });

@@ -1,81 +1,125 @@
-// A <link> to an embedded stylesheet gets a <style> beside it. A preload of a local file has nothing to do.
-const sheetInPage = (key) => document.querySelector(`style[data-mcpfold-href="${CSS.escape(key)}"]`);
-const firstTexts = new Map();
-const companions = new WeakMap();
+// A <link> to one of the page's stylesheets has no href. It holds the sheet as a <style> child instead,
+// so that the sheet keeps the link's place in the cascade, and moves and goes with it.
+const isSheet = (link) => link.relList.contains("stylesheet");
+const switchedByScript = new WeakSet();
+let preferredTitle;
 
 optional.sheetText = (url) => {
-  const key = keyOf(url);
-  const text = files.has(key) ? textOf(files.get(key)) : key && (firstTexts.get(key) ?? sheetInPage(key)?.textContent);
-  return optional.css?.(text) ?? text;
+  const file = fileAt(url);
+  return file && (optional.css?.(textOf(file)) ?? textOf(file));
 };
 
-handlers.link = (link, url) => {
-  const key = keyOf(url);
-  if (!key || (key[0] !== "/" && !files.has(key))) {
-    heldUrls.delete(link);
-    companions.get(link)?.remove();
-    return;
-  }
-  heldUrls.set(link, String(url));
-  whenConnected(link, () => {
-    const isSheet = link.relList.contains("stylesheet");
-    const text = isSheet ? optional.sheetText(url) : "";
-    // Loaders skip a sheet that the page already links; they cannot see that it is a <style> now.
-    const isApplied = link.getRootNode() === document && sheetInPage(key) && !companions.has(link);
-    if (text && !isApplied) showBeside(link, text);
-    link.dispatchEvent(new Event(text == null ? "error" : "load"));
-  });
-  return null;
-};
-
-function showBeside(link, text) {
-  if (!companions.has(link)) {
-    const style = document.createElement("style");
-    const follow = () => {
-      style.media = link.disabled ? "not all" : link.media;
-      if (!link.isConnected) style.remove();
-    };
-    const observer = new MutationObserver(follow);
-    observer.observe(link, { attributes: true });
-    observer.observe(link.parentNode, { childList: true });
-    companions.set(link, style);
-    follow();
-  }
-  companions.get(link).textContent = text;
-  link.after(companions.get(link));
+// Of the sheets with a title, only the first set applies, until a script switches another on.
+function applies(link) {
+  const isAlternate = link.relList.contains("alternate");
+  if (!isAlternate) preferredTitle ||= link.title;
+  return switchedByScript.has(link) || (link.title ? link.title === preferredTitle : !isAlternate);
 }
 
-reportUrl(HTMLLinkElement, "href", "data-mcpfold-href");
+// The handler is an attribute, so that it is cloned with a template.
+function passEventsOn(style) {
+  for (const type of ["load", "error"]) {
+    style.setAttribute(`on${type}`, "onload=onerror=null;parentNode?.dispatchEvent(new Event(event.type))");
+  }
+}
 
-// A <style> that was a <link> can still be switched by `href` and `disabled`.
-handlers.style = (style, url) => {
-  const text = optional.sheetText(url);
+function loadInto(link, url) {
+  const text = url && optional.sheetText(url);
+  link.replaceChildren();
   if (text == null) return;
-  if (style.dataset.mcpfoldHref) firstTexts.set(style.dataset.mcpfoldHref, style.textContent);
-  style.dataset.mcpfoldHref = keyOf(url);
+  const style = document.createElement("style");
+  style.dataset.mcpfoldSheet = url;
   style.textContent = text;
+  passEventsOn(style);
+  link.append(style);
+}
+
+// Brings the sheet in line with the link's attributes.
+function refresh(link) {
+  const url = (isSheet(link) && !link.disabled && writtenUrl(link, "href")) || undefined;
+  if (url !== link.firstElementChild?.dataset.mcpfoldSheet) loadInto(link, url);
+  for (const style of link.children) style.media = applies(link) ? link.media : "not all";
+}
+
+function onChanges(records) {
+  for (const { target, attributeName } of records) {
+    if (attributeName === "disabled") switchedByScript.add(target);
+    refresh(target);
+  }
+}
+const linkChanges = new MutationObserver(onChanges);
+
+function adopt(link) {
+  linkChanges.observe(link, { attributes: true });
+  refresh(link);
+  // A sheet announces itself. A preload has nothing to do, and a sheet that is not in the page has failed.
+  whenConnected(link, () => {
+    if (writtenUrl(link, "href") === null || link.firstElementChild || link.disabled) return;
+    link.dispatchEvent(new Event(isSheet(link) ? "error" : "load"));
+  });
+}
+
+handlers.link = (url, link) => {
+  const key = keyOf(url);
+  if (key?.[0] !== "/" && !files.has(key)) return;
+  if (link) adopt(link);
   return null;
 };
-const nativeDisabled = Object.getOwnPropertyDescriptor(HTMLStyleElement.prototype, "disabled");
-Object.defineProperties(HTMLStyleElement.prototype, {
-  href: {
-    get() {
-      return this.dataset.mcpfoldHref && urlOf(this.dataset.mcpfoldHref);
+
+optional.showLinks = (root) => {
+  for (const link of root.querySelectorAll(`link[${markOf("href")}]:empty`)) adopt(link);
+};
+
+// A browser switches a sheet that it has at once, and an observer is told later.
+for (const name of ["disabled", "media"]) {
+  wrap(HTMLLinkElement.prototype, name, (set, value) => {
+    set(value);
+    onChanges(linkChanges.takeRecords());
+  });
+}
+
+// Markup cannot nest in a <link>, so there a sheet follows its link, as one <style> or several.
+function takeIn(style) {
+  const link = style.previousElementSibling;
+  style.dataset.mcpfoldSheet = writtenUrl(link, "href");
+  if (!link.firstElementChild) passEventsOn(style);
+  link.append(style);
+  const pieces = [...link.children];
+  const key = keyOf(style.dataset.mcpfoldSheet);
+  // Another link may ask for the same sheet. The parser may not have reached the end of its text yet.
+  const sheet = {
+    type: "text/css",
+    get content() {
+      return pieces.map((piece) => piece.textContent).join("");
     },
-    set(url) {
-      handlers.style(this, url);
-    },
-  },
-  disabled: {
-    get() {
-      return "mcpfoldOff" in this.dataset || nativeDisabled.get.call(this);
-    },
-    set(off) {
-      if (!off && "mcpfoldOff" in this.dataset) {
-        this.media = this.dataset.mcpfoldOff;
-        delete this.dataset.mcpfoldOff;
-      }
-      nativeDisabled.set.call(this, off);
-    },
-  },
+  };
+  if (!files.get(key)?.file) files.set(key, sheet);
+  return link;
+}
+
+// The parser stops for observers before it runs a script, so the page never sees the two side by side.
+function onParsed(records) {
+  const added = new Set(records.flatMap((record) => [...record.addedNodes]));
+  const styles = [...added].filter((node) => node.dataset?.mcpfoldSheet === "");
+  styles.map(takeIn).forEach(adopt);
+}
+const parsedLinks = new MutationObserver(onParsed);
+parsedLinks.observe(document, { childList: true, subtree: true });
+whenParsed(() => {
+  onParsed(parsedLinks.takeRecords());
+  parsedLinks.disconnect();
 });
+
+const linkOf = (style) => (style?.dataset?.mcpfoldSheet ? style.parentNode : null);
+
+wrapGetter(HTMLLinkElement.prototype, "sheet", function (get) {
+  return this.firstElementChild?.sheet ?? get();
+});
+wrapGetter(StyleSheet.prototype, "ownerNode", (get) => linkOf(get()) ?? get());
+for (const name of ["href", "title"]) {
+  wrapGetter(StyleSheet.prototype, name, function (get) {
+    return get() ?? (this.ownerNode?.[name] || null);
+  });
+}
+// React would take the child for a mismatch when it hydrates the link.
+Object.defineProperty(HTMLLinkElement.prototype, "firstChild", { value: null });

@@ -6,16 +6,21 @@ const importable = new Set(settings.modules);
 
 optional.importModule = (key) => importable.has(key) && __mcpfold.run(key);
 
-globalThis.__mcpfold = {
+// The URL that a specifier stands for. A bare name that the import map does not list stays as it is.
+function resolveSpecifier(from, specifier) {
+  return /^\.{0,2}\//.test(specifier) ? new URL(specifier, from).href : String(mappedNames[specifier] ?? specifier);
+}
+
+Object.assign((globalThis.__mcpfold ??= {}), {
   register(table) {
     Object.assign(loaders, table);
     markRegistered();
   },
   // With no await before it, an entry has run by the time that the next script does.
   run: (key) => (loaders[key] ? loaders[key]() : registered.then(() => loaders[key]())),
+  resolve: resolveSpecifier,
   import(from, specifier, options) {
-    const isPath = /^\.{0,2}\//.test(specifier);
-    const mapped = isPath ? specifier : (mappedNames[specifier] ?? specifier);
-    return optional.importModule(keyOf(mapped, from)) || import(isPath ? new URL(specifier, from).href : specifier, options);
+    const url = resolveSpecifier(from, specifier);
+    return optional.importModule(keyOf(url, from)) || import(url, options);
   },
-};
+});

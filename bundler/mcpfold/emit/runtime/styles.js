@@ -31,14 +31,10 @@ const styleTraps = {
   set: (style, name, value) => Reflect.set(style, name, css(value)),
 };
 for (const owner of [HTMLElement, SVGElement]) {
-  const found = Object.getOwnPropertyDescriptor(owner.prototype, "style");
-  Object.defineProperty(owner.prototype, "style", {
-    ...found,
-    get() {
-      const style = found.get.call(this);
-      if (!proxies.has(style)) proxies.set(style, new Proxy(style, styleTraps));
-      return proxies.get(style);
-    },
+  wrapGetter(owner.prototype, "style", (get) => {
+    const style = get();
+    if (!proxies.has(style)) proxies.set(style, new Proxy(style, styleTraps));
+    return proxies.get(style);
   });
 }
 
@@ -55,7 +51,10 @@ for (const [owner, name] of [[Node, "textContent"], [Node, "appendChild"], [Elem
 // The parser stops for observers before it runs a script, so the page never sees a stand-in.
 const parsing = new MutationObserver(fillShared);
 parsing.observe(document, { childList: true, characterData: true, subtree: true });
-document.addEventListener("readystatechange", () => (fillShared(), parsing.disconnect()), { once: true });
+whenParsed(() => {
+  fillShared();
+  parsing.disconnect();
+});
 
 function fillShared() {
   for (const element of document.querySelectorAll("[data-mcpfold-set]")) {
@@ -67,7 +66,7 @@ function fillShared() {
     if (element.localName === "source") element.parentNode.load?.();
   }
   for (const { firstChild: text } of document.querySelectorAll("style")) {
-    const filled = text?.data?.includes("data:,mcpfold/") && css(text.data);
+    const filled = text?.data?.includes(STAND_IN) && css(text.data);
     if (filled && filled !== text.data) text.data = filled;
   }
 }

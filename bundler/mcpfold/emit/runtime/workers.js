@@ -10,17 +10,22 @@ function inWorker(address, carried) {
   self.fetch = async (url, options) => (find(url) ? new Response(find(url)) : fetch(url, options));
 }
 
-const toBase64 = (file) => (file.encoding === "base64" ? file.content : btoa(Array.from(bytesOf(file), (byte) => String.fromCharCode(byte)).join("")));
+function toBase64(file) {
+  if (file.encoding === "base64") return file.content;
+  return btoa(Array.from(bytesOf(file), (byte) => String.fromCharCode(byte)).join(""));
+}
 
-for (const name of ["Worker", "SharedWorker"].filter((name) => globalThis[name])) {
-  globalThis[name] = new Proxy(globalThis[name], {
-    construct(native, [url, options], target) {
-      const file = fileAt(url);
-      if (!file) return Reflect.construct(native, [url, options], target);
-      const carried = workerFiles.filter((key) => files.has(key)).map((key) => [key, [files.get(key).type, toBase64(files.get(key))]]);
-      const setup = `(${inWorker})(${JSON.stringify(urlOf(file.file))},${JSON.stringify(Object.fromEntries(carried))});\n`;
-      file.url ??= URL.createObjectURL(new Blob([carried.length ? setup : "", textOf(file)], { type: "text/javascript" }));
-      return Reflect.construct(native, [file.url, typeof options === "string" ? options : { ...options, type: "classic" }], target);
-    },
+function workerUrl(file) {
+  const carried = workerFiles.filter((key) => files.has(key)).map((key) => [key, [files.get(key).type, toBase64(files.get(key))]]);
+  const setup = `(${inWorker})(${JSON.stringify(urlOf(file.file))},${JSON.stringify(Object.fromEntries(carried))});\n`;
+  return URL.createObjectURL(new Blob([carried.length ? setup : "", textOf(file)], { type: "text/javascript" }));
+}
+
+for (const name of ["Worker", "SharedWorker"]) {
+  wrapConstructor(name, (url, options) => {
+    const file = fileAt(url);
+    if (!file) return [url, options];
+    file.url ??= workerUrl(file);
+    return [file.url, typeof options === "string" ? options : { ...options, type: "classic" }];
   });
 }
