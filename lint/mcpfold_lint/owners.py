@@ -12,8 +12,8 @@ _ON_CDN = re.compile(
     rf"/(?:v\d+/)?{_NAME}"
 )
 _ON_WEB = re.compile(r"https?://(?:[^/@]*@)?([^/:]+)")
-_TIGHT = re.compile(rb"""[\w$)\]]=[^=\s"']|\)\{|[;,][\w$]""")
-_SPACED = re.compile(rb" =>? |\) \{|[;,] [\w$]")
+_TIGHT = re.compile(rb"""[\w$)\]]=[^=\s"']|\)\{|[;,]\S|\}[\w$}]""")
+_SPACED = re.compile(rb" =>? |\) \{|[;,] \S")
 
 
 class Owner(NamedTuple):
