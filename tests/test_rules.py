@@ -64,6 +64,7 @@ CASES = {
     "development-origin": lambda: tuple(check(IMAGE, resources("http://localhost:3000"), loopback=mode) for mode in ("warn", "allow")),
     "legacy-mismatch": lambda: tuple(with_meta({"ui": {"csp": resources(A)}, "openai/widgetCSP": {"resource_domains": listed}}) for listed in ([], [A])),
     "missing-permission": lambda: tuple(with_meta({"permissions": {name: {}}}, script("navigator.mediaDevices.getUserMedia({video: true, audio: false})")) for name in ("microphone", "camera")),
+    "ungranted-permission": lambda: tuple(with_meta({"permissions": {"microphone": {}}}, script("navigator.mediaDevices.getUserMedia({audio: true})"), hosts=host) for host in ("claude", "chatgpt")),
     "unused-origin": lambda: (check(page(), resources(A)), check(IMAGE, resources(A))),
     "cut-script": lambda: (check(script("x = '</script>';")), check(script(r"x = '<\/script>';"))),
     "syntax-error": lambda: (check(script('x = ["a", "b"].join("\n")')), check(script('x = ["a", "b"].join(`\n`)'))),

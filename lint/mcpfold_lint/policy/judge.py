@@ -8,7 +8,7 @@ from ..loads import HOLE, Kind, Load, Trait
 from ..urls import Target
 from .csp import Policy
 from .host import Host
-from .metadata import Csp, list_for
+from .metadata import Csp, Metadata, list_for
 
 
 class Reason(Enum):
@@ -39,6 +39,11 @@ class Verdict(NamedTuple):
     @property
     def is_blocked(self) -> bool:
         return self.reason not in (Reason.ALLOWED, Reason.UNKNOWN)
+
+
+def csp_on(host: Host, metadata: Metadata) -> Csp | None:
+    """The declaration that a host builds its policy from."""
+    return metadata.csp_with_legacy if host.reads_openai_keys else metadata.csp
 
 
 class Judge:

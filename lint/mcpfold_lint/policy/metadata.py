@@ -120,6 +120,18 @@ class Metadata:
         declared = self.ui.get("csp")
         return None if declared is None else {key: declared[key] for key in CSP_KEYS if key in declared}
 
+    @cached_property
+    def legacy_csp(self) -> Csp:
+        """The lists of `openai/widgetCSP`, under their names in `ui.csp`."""
+        legacy = self.meta.get(LEGACY, {})
+        return {new: legacy[old] for new, old in LEGACY_KEYS.items() if old in legacy}
+
+    @cached_property
+    def csp_with_legacy(self) -> Csp | None:
+        """For a host that reads both keys."""
+        additions = [Addition(key, origin) for key, listed in self.legacy_csp.items() for origin in listed]
+        return self.with_additions(additions) if additions else self.csp
+
     def entries(self) -> Iterable[tuple[str, str, Span]]:
         """Each declared origin, with its list and its place."""
         for key, listed in (self.csp or {}).items():
@@ -154,8 +166,8 @@ class Metadata:
         return "\n".join([*lines, f'+ "{key}": {json.dumps([*(listed or []), origin])}'])
 
     def published(self) -> dict[str, Any]:
-        """With an equal copy of `ui.csp` under the key that ChatGPT may read in its place."""
-        csp = self.csp or {}
+        """With all of `ui.csp` copied under the key that ChatGPT may read in its place."""
+        csp = self.csp_with_legacy or {}
         legacy = {old: csp.get(new, []) for new, old in LEGACY_KEYS.items() if new in csp or new != "frameDomains"}
         kept = {key: value for key, value in self.meta.get(LEGACY, {}).items() if key not in LEGACY_KEYS.values()}
         return {"ui": self.ui, **self.meta, LEGACY: legacy | kept}

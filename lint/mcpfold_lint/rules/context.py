@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ..loads import Feature, Kind, Load, Use
+from ..policy.hops import Hop, hops_from
 from ..policy.host import BUILT_IN, Host, built_in
-from ..policy.judge import Judge, Reason, Verdict
+from ..policy.judge import Judge, Reason, Verdict, csp_on
 from ..policy.metadata import Metadata
 from ..remarks import Remark, Topic
 from ..scan.page import Page
@@ -73,7 +74,14 @@ class Context:
 
     @cached_property
     def judges(self) -> list[Judge]:
-        return [Judge(host, self.metadata.csp, self.page.base) for host in self.settings.chosen]
+        return list(map(self.judge_for, self.settings.chosen))
+
+    def judge_for(self, host: Host) -> Judge:
+        return Judge(host, csp_on(host, self.metadata), self.page.base)
+
+    @cached_property
+    def hops(self) -> list[Hop]:
+        return list(hops_from(self.page.loads, self.judges[0].base))
 
     def rulings_on(self, load: Load, judges: list[Judge]) -> list[Ruling]:
         alike: dict[object, Ruling] = {}

@@ -34,6 +34,12 @@ def _breaks_header(entry: str) -> bool:
     return bool(re.search(r"[^!-~]|[;,'\"]", entry))
 
 
+def _hop_targets(context: Context) -> set[tuple[str, urls.Target]]:
+    """Where the page's loads are known to lead on to, each with the list that has to allow it."""
+    onward = (load for hop in context.hops for load in hop.onward)
+    return {(list_for(load.kind), target) for load in onward if (target := urls.target(load.url))}
+
+
 def _quoted(entry: str) -> str:
     return shorten(json.dumps(entry, ensure_ascii=False))
 
@@ -105,9 +111,10 @@ def wide_wildcard(context: Context) -> Iterator[Problem]:
     `*`, `https:`, `*.com` or `*.github.io` lets injected content load from, and send data to, a
     stranger. Name the hosts that the page needs; `mcpfold csp` lists them.
     """
+    unavoidable = {target.word for _, target in _hop_targets(context)}
     for key, entry, span in context.metadata.entries():
         declared = parse_expression(entry)
-        if declared is None or urls.Target("", declared.host).is_loopback:
+        if declared is None or urls.Target("", declared.host).is_loopback or entry in unavoidable:
             continue
         whole_scheme = not declared.host and declared.scheme in urls.DEFAULT_PORTS
         if whole_scheme or declared.host == "*" or (declared.host[:2] == "*." and _is_shared(declared.host[2:])):
@@ -140,12 +147,18 @@ def legacy_mismatch(context: Context) -> Iterator[Problem]:
     ChatGPT has been seen to read either one, and other hosts read only `ui.csp`. Keep the lists
     equal, or keep only `ui.csp` and let `mcpfold build` write the other.
     """
-    legacy, csp = context.metadata.meta.get(LEGACY, {}), context.metadata.csp or {}
-    for new, old in LEGACY_KEYS.items() if LEGACY in context.metadata.meta else ():
-        if differing := sorted(set(legacy.get(old, ())) ^ set(csp.get(new, ()))):
-            why = f"only one of them has {shorten(', '.join(differing))}"
-            span = context.metadata.span(LEGACY, old)
-            yield Problem(f"{LEGACY}.{old} differs from ui.csp.{new}", span, "make the two lists equal", why)
+    legacy, csp = context.metadata.legacy_csp, context.metadata.csp or {}
+    # With only `redirect_domains`, which has no standard form, it declares no policy.
+    for new, old in LEGACY_KEYS.items() if legacy else ():
+        old_entries, new_entries = set(legacy.get(new, ())), set(csp.get(new, ()))
+        if only_old := sorted(old_entries - new_entries):
+            why = f"{shorten(', '.join(only_old))} is not in ui.csp, and only ChatGPT reads {LEGACY}"
+        elif only_new := sorted(new_entries - old_entries):
+            why = f"{shorten(', '.join(only_new))} is only in ui.csp, and ChatGPT may read {LEGACY} in its place"
+        else:
+            continue
+        span = context.metadata.span(LEGACY, old)
+        yield Problem(f"{LEGACY}.{old} differs from ui.csp.{new}", span, "make the two lists equal", why)
 
 
 @rule("missing-permission", Severity.WARNING)
@@ -163,6 +176,29 @@ def missing_permission(context: Context) -> Iterator[Problem]:
             )
 
 
+@rule("ungranted-permission", Severity.WARNING)
+def ungranted_permission(context: Context) -> Iterator[Problem]:
+    """The page uses a permission that the host does not grant, even when it is asked.
+
+    Claude and VS Code grant only `clipboardWrite`, and ChatGPT also `microphone`. Catch the refusal, and offer
+    another way. With the default host this is a note, unless no known host grants it.
+    """
+    settings = context.settings
+    for use in context.uses(Feature.PERMISSION):
+        refusing = [host for host in (*settings.chosen, *settings.others) if not host.grants(use.detail)]
+        if refusing:
+            yield Problem(
+                f"{use.detail} will be refused on {' and '.join(host.title for host in refusing)}",
+                use.span,
+                "catch the refusal, and offer another way",
+                "a host grants only some permissions, whatever ui.permissions asks for",
+                Severity.NOTE if len(refusing) < len(settings.others) else None,
+                use.doubt,
+                tuple(host.name for host in refusing),
+                group=use.detail,
+            )
+
+
 @rule("unused-origin", Severity.NOTE)
 def unused_origin(context: Context) -> Iterator[Problem]:
     """No load that can be seen in the page needs a declared origin.
@@ -170,6 +206,7 @@ def unused_origin(context: Context) -> Iterator[Problem]:
     A redirect, a remote script or a URL from a tool result may still need it. If not, remove it.
     """
     used = {(list_for(r.load.kind), r.verdict.target) for r in context.all_rulings if r.verdict.target}
+    used |= _hop_targets(context)
     for key, entry, span in context.metadata.entries():
         declared = parse_expression(entry)
         if declared and all(declared.matches(target) is False for listed, target in used if listed == key):

@@ -1,16 +1,14 @@
 """Rules about what the page loads."""
 
-import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from .. import urls
 from ..findings import Addition, Severity
 from ..loads import HOLE, Feature, Kind, Load, Trait
 from ..policy.csp import parse_expression
 from ..policy.judge import Judge, Reason
-from ..policy.metadata import list_for
+from ..policy.metadata import LEGACY, list_for
 from ..source import shorten
 from .context import Context, Ruling
 from .registry import Problem, rule
@@ -64,6 +62,8 @@ def _origin(ruling: Ruling) -> str:
 def _near_miss(context: Context, load: Load, target: urls.Target) -> str:
     """What the metadata has that looks as if it covered the load."""
     key = list_for(load.kind)
+    if target.word in context.metadata.legacy_csp.get(key, ()):
+        return f"; this one is only in {LEGACY}, which only ChatGPT reads"
     for listed_in, entry, span in context.metadata.entries():
         declared = parse_expression(entry)
         if declared is None or not declared.host:
@@ -165,6 +165,9 @@ def blocked_scheme(context: Context) -> Iterator[Problem]:
         what = "a worker" if load.kind is Kind.WORKER else load.via
         why = f"the host allows no {scheme}: URL here, and no metadata reliably changes that"
         fix = _SCHEME_FIXES.get(load.kind, "load it from a declared https origin")
+        if load.kind is Kind.IMAGE and scheme == "data" and all(host.accepted("data:") for host in ruling.hosts):
+            why = "this host allows no data: image unless that scheme is declared"
+            fix = context.metadata.how_to_declare(Addition("resourceDomains", "data:"))
         yield _blocked(ruling, f"{what} from a {scheme}: URL will be blocked", why, fix)
 
 
@@ -225,7 +228,7 @@ def other_host(context: Context) -> Iterator[Problem]:
     Claude ignores `frameDomains` and `baseUriDomains`, and ChatGPT plays no `data:` media. This is
     reported only with the default host: name your hosts with `--host` to make it an error, or to drop it.
     """
-    judges = [Judge(host, context.metadata.csp, context.page.base) for host in context.settings.others]
+    judges = list(map(context.judge_for, context.settings.others))
     for load in context.loads:
         rulings = [r for r in context.rulings_on(load, judges) if r.verdict.is_blocked] if context.passes(load) else []
         # A base that a host ignores is reported once, not for every URL that it would have moved.
@@ -245,27 +248,24 @@ def other_host(context: Context) -> Iterator[Problem]:
 def second_hop(context: Context) -> Iterator[Problem]:
     """A declared origin is known to redirect to, or load from, one that is not declared.
 
-    A Google Fonts stylesheet takes its fonts from `fonts.gstatic.com`, for one. Declare that origin as
-    well. `check --online` follows the real chain for any URL.
+    A Google Fonts stylesheet takes its fonts from `fonts.gstatic.com`, for one. Declare every origin
+    of the chain. `check --online` follows the real chain for any URL.
     """
-    remote = [r for r in context.rulings(Reason.ALLOWED) if r.verdict.target and r.verdict.target.is_remote]
-    hops = json.loads((Path(__file__).parents[1] / "policy" / "second_hops.json").read_bytes()) if remote else {}
-    for first in remote:
-        hop = hops.get(_origin(first))
-        if (
-            hop
-            and hop["from"] == first.load.kind
-            and (first.load.kind, urls.join(first.load.url)) not in context.followed.urls
-        ):
-            load = Load(Kind(hop["loads"]), hop["origin"], first.load.via, first.load.span, doubt=first.load.doubt)
-            for ruling in context.rulings_on(load, context.judges):
-                if ruling.verdict.reason is Reason.UNDECLARED:
-                    addition = Addition(list_for(load.kind), load.url)
-                    message = f"{_origin(first)} leads on to {load.url}, which will be blocked"
-                    why = "the browser checks every hop against the policy"
-                    yield _blocked(ruling, message, why, context.metadata.how_to_declare(addition), addition)._replace(
-                        load=None
-                    )
+    for first, onward in context.hops:
+        if (first.kind, urls.join(first.url)) in context.followed.urls:
+            continue
+        start = urls.target(first.url, context.judges[0].base)
+        judges = [judge for judge in context.judges if not judge.verdict(first).is_blocked]
+        judges = [judge for judge in judges if all(judge.verdict(load).is_blocked for load in onward)]
+        for ruling in context.rulings_on(onward[0], judges) if start else ():
+            message = f"{start and start.word} leads on to {_origin(ruling)}, which will be blocked"
+            why, addition = "no metadata allows it on this host", None
+            fix = "choose only hosts that allow it with --host, or use another service"
+            if ruling.verdict.reason is Reason.UNDECLARED:
+                addition = Addition(list_for(ruling.load.kind), _origin(ruling))
+                why, fix = "the browser checks every hop against the policy", context.metadata.how_to_declare(addition)
+                why += "".join(f"; some accounts are served from {load.url} instead" for load in onward[1:])
+            yield _blocked(ruling, message, why, fix, addition)._replace(load=None)
 
 
 @rule("unreachable-url", Severity.ERROR)

@@ -108,8 +108,11 @@ def unguarded_storage(context: Context) -> Iterator[Problem]:
     A frame without `allow-same-origin`, as Claude has been seen to use, throws on first touch. Catch
     the error, and keep lasting state on the server.
     """
-    hosts = context.hosts_without("allow-same-origin")
-    for use in context.uses(Feature.STORAGE) if hosts else ():
+    opaque = context.hosts_without("allow-same-origin")
+    for use in context.uses(Feature.STORAGE):
+        stubbed = [host.name for host in context.settings.chosen if use.detail in host.stubs_storage]
+        if not (hosts := tuple(name for name in opaque if name not in stubbed)):
+            continue
         why = "a frame without allow-same-origin throws SecurityError"
         message = f"{use.detail} may throw on {' and '.join(hosts)}"
         yield Problem(message, use.span, "wrap it in try/catch", why, doubt=use.doubt, hosts=hosts, group="")
