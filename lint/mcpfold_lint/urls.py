@@ -17,6 +17,7 @@ DEFAULT_PORTS = {"http": "80", "https": "443", "ws": "80", "wss": "443"}
 _HOLE_WORD = "0mcpfoldhole"
 _SPACE = "".join(map(chr, range(0x21)))
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+_OWN_FRAGMENT = re.compile(f"(?:{re.escape(OWN_ORIGIN)}/?{HOLE}+)?#")
 _UNKNOWN_PORT = re.compile(f"^([^/]*//[^/?#{HOLE}]*):{HOLE}+")
 _PATH_AFTER_HOST = re.compile(
     rf"^([^/]*//[^/?#]*(?:\.[a-zA-Z]{{2,}}|localhost|:\d+|\.\d+))(?={HOLE}(?![^/?#]*[.@]\w+/))"
@@ -63,6 +64,11 @@ def scheme_of(url: str) -> str:
 def is_web(url: str) -> bool:
     """Whether an absolute URL is on some real web server."""
     return url.startswith(("http://", "https://")) and OWN_HOST not in url.split("/", 3)[2]
+
+
+def is_fragment_of_the_page(url: str) -> bool:
+    """Whether a URL is `#id`, or the page's own address and then that, as a script writes it."""
+    return bool(_OWN_FRAGMENT.match(url))
 
 
 def is_relative(url: str) -> bool:

@@ -10,6 +10,8 @@ from ..media_types import likely_kind
 SRCSET_NAMES = ("srcset", "imagesrcset")
 SCRIPT_TYPES = re.compile(r"(text|application)/(x-)?(java|ecma|j|live)script(1\.[0-5])?|")
 CSS_VALUED = ("style", "fill", "stroke", "filter", "mask", "clip-path", "cursor")
+HTMX_REQUESTS = ("hx-get", "hx-post", "hx-put", "hx-patch", "hx-delete", "sse-connect", "ws-connect")
+"""htmx requests the URL in each of these, on any element, and with or without `data-` before the name."""
 
 _KINDS = {
     "a": {"ping": Kind.CONNECT},

@@ -8,12 +8,16 @@ from typing import NamedTuple
 from .. import urls
 from ..findings import Severity
 from ..folded import LATE_ATTRIBUTES
-from ..loads import Doubt, Feature, Found, Kind, Load, Use
+from ..loads import HOLE, Doubt, Feature, Found, Kind, Load, Trait, Use
 from ..source import Source, Span
 from . import attributes, css
 from .document import Element
 
 _REFRESH = re.compile(r"""[\d.\s]+[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+MAY_BE_ROUTED = Doubt("the page has a router, which may keep it in the view", Severity.NOTE)
+"""Put on each link to another page. The scan of the page takes it off again if there is no router."""
+_MAY_BE_HANDLED = Doubt("a script may handle it", Severity.NOTE)
+_HANDLES = re.compile(r"click|submit|^(data-)?hx-|^data-(bs-)?toggle")
 
 
 class AttributeUrl(NamedTuple):
@@ -59,6 +63,21 @@ def _doubt(element: Element, name: str) -> Doubt | None:
     return None
 
 
+def leads_to_a_page_of_the_site(link: str) -> bool:
+    return urls.is_relative(link) and link.strip()[:1] not in ("", "#", HOLE)
+
+
+def _submits_to_the_frame(form: Element) -> bool:
+    stays = form.get("method").lower() == "dialog" or form.get("target") not in ("", "_self")
+    return bool(form.get("action")) and urls.scheme_of(form.get("action")) in ("", "http", "https") and not stays
+
+
+def _view_exit(element: Element, name: str) -> Use:
+    is_handled = element.tag == "form" or any(map(_HANDLES.search, element.attributes))
+    doubt = _MAY_BE_HANDLED if is_handled else MAY_BE_ROUTED
+    return Use(Feature.VIEW_EXIT, element.get(name).strip(), element.value(name).span(), doubt)
+
+
 def _navigation(element: Element) -> Iterator[Use]:
     link = element.get("href").strip()
     if element.tag in ("a", "area") and link and "download" not in element.attributes:
@@ -70,6 +89,10 @@ def _navigation(element: Element) -> Iterator[Use]:
             yield Use(Feature.POPUP, 'target="_blank"', element.value("target").span())
         elif urls.scheme_of(link) in ("http", "https"):
             yield Use(Feature.NAVIGATION, link, element.value("href").span())
+        elif leads_to_a_page_of_the_site(link) and element.get("target") in ("", "_self"):
+            yield _view_exit(element, "href")
+    elif element.tag == "form" and _submits_to_the_frame(element):
+        yield _view_exit(element, "action")
 
 
 def _late_loads(element: Element) -> Iterator[Load]:
@@ -82,6 +105,12 @@ def _late_loads(element: Element) -> Iterator[Load]:
             yield Load(kind, "data:", f"<{element.tag} {name}>", element.span)
 
 
+def _htmx_loads(element: Element) -> Iterator[Load]:
+    for name, url in element.attributes.items():
+        if name.removeprefix("data-") in attributes.HTMX_REQUESTS and url.strip()[:1] not in ("", "#"):
+            yield Load(Kind.CONNECT, url.strip(), name, element.value(name).span(), frozenset({Trait.BY_SCRIPT}))
+
+
 def scan_element(element: Element) -> Iterator[Found]:
     if not element.attributes:
         return
@@ -91,6 +120,7 @@ def scan_element(element: Element) -> Iterator[Found]:
         yield from (Load(ref.kind, ref.url, f"url() in {name}", ref.span) for ref in sheet.references)
     if LATE_ATTRIBUTES in element.attributes:
         yield from _late_loads(element)
+    yield from _htmx_loads(element)
     yield from _navigation(element)
     pragma = element.get("http-equiv").lower() if element.tag == "meta" else ""
     if pragma == "content-security-policy":
