@@ -120,6 +120,7 @@ SCRIPTS = {
     "placeholder-replaced-after-its-test": "let u = 'none'; if (u === 'none') { u = 'A/x'; new Image().src = u; }",
     "class-like-zods": "const jitless = false; class Doc { content = []; compile() { const F = Function; return new F(...[], this.content.join('')); } } (() => new Doc().compile())()",
     "chained-over-lines": "const e = new Image; e\n  .src /* lazily */ = 'A/x'; f\n  .setAttribute( // a frame\n 'src', 'B/')",
+    "own-address-and-a-fragment": "s.innerHTML = '<rect id=r width=9 height=9 />'; r.style.fill = `url(${location.href}#paint)`",
     "object-data": "const o = document.createElement('object'); o.data = 'A/x'; p.append(o)",
     "many-callers": "var H = 'A', K = 'B'; const api = u => fetch(u); " + "".join(f"function c{n}(id) {{ let u = H; api(u + '/{n}/' + id); }} c{n}(1);" for n in range(150)) + "function z() { let u = 1; u = K; api(`${u}/z`); } z()",
 }  # fmt: skip
@@ -149,6 +150,7 @@ MARKUP = {
     "fallback-in-a-handler": "<img src='data:,' onerror=\"this.onerror = null; this.src = 'A/x'\"><img src='data:,' onerror=\"event.target.onerror = null; event.target.src = 'B/x'\">",
     "named-in-a-string-handler": "<p id=p></p><script>function go() { fetch('A/'); } if (false) go(); p.innerHTML = '<b onclick=\"go()\"></b>'; p.firstChild.click()</script>",
     "element-named-process": "<p id=process></p><script>if (typeof process != 'undefined') fetch('A/')</script>",
+    "resolved-through-the-import-map": '<script type=importmap>{"imports":{"a":"A/a.js"}}</script><script type=module>fetch(import.meta.resolve("a"))</script>',
     "refresh": "<meta http-equiv=refresh content='0;url=A/'>",
 }  # fmt: skip
 

@@ -73,6 +73,8 @@ class Load(NamedTuple):
     chain: tuple[str, ...] = ()
     """The URLs that led here, each redirecting to or loading the next."""
     redirected: bool = False
+    spelt_at: Span | None = None
+    """The string that gave the URL its start, if that is elsewhere. An app may hand it to a library that loads it."""
 
 
 class Feature(StrEnum):

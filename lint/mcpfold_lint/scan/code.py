@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import folded
+from .. import folded, urls
 from . import css, html
 from .attributes import script_type
 from .document import Document, Element
@@ -27,7 +27,8 @@ def _scripts(document: Document, embedded: folded.Embedded) -> Iterator[tuple[Sc
         for name, code in html.handlers(element):
             yield Script(code, role=Role.LINK if name == "href" else Role.HANDLER, owner_tag=element.tag), None
         if is_inline_script(element) and folded.HELPER not in element.attributes:
-            kind, url = script_type(element.attributes), folded.url_of(element.get(folded.SCRIPT_URL))
+            kind, written_url = script_type(element.attributes), element.get(folded.SCRIPT_URL)
+            url = (urls.join(written_url, embedded.base) or "") if written_url else ""
             role = Role.BABEL if kind == "text/babel" else Role.PAGE
             yield Script(element.text, kind == "module", url, role), element
     for key, (use, source) in embedded.code.items():

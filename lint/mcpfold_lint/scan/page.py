@@ -1,10 +1,10 @@
 """Scans a whole page: its markup, its stylesheets, its scripts and the documents nested in it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from .. import folded, limits, urls
+from .. import folded, limits, search, urls
 from ..findings import Severity
 from ..loads import HOLE, INLINE, Doubt, Feature, Found, Kind, Load, Trait, Use
 from ..search import occurrences
@@ -13,8 +13,9 @@ from . import code, css, html
 from .css_usage import Usage
 from .cut_scripts import cut_short
 from .document import Document, Element
+from .embedded import read_embedded
 from .import_map import ImportMap
-from .js import sites
+from .js import bridge, sites
 from .js.tree import Script, ScriptCache
 
 _UNUSED_RULE = Doubt(
@@ -22,6 +23,7 @@ _UNUSED_RULE = Doubt(
 )
 _UNSTAMPED = Doubt("no script seems to use its <template>", Severity.NOTE)
 _MAYBE_CAUGHT = Doubt("the import may never be reached")
+_SIGNS_OF_A_ROUTER = rb"""pushState|["'`]navigate["'`]|closest\(["'`]a\b"""
 _KEEP_FRAGMENT_LINKS_IN_THE_VIEW = frozenset({"history", "navigation"})
 
 
@@ -110,8 +112,11 @@ class _Scan:
 
     def _in_scripts(self, imports: ImportMap) -> Iterator[Found]:
         scripts = self.scripts or {}
-        for script, found in sites.scan(list(scripts), self.document, self._in_string):
-            yield _resolved(found, script, imports, self.embedded.base) if isinstance(found, Load) else found
+        for script, found in sites.scan(list(scripts), self.document, self._in_string, imports):
+            if isinstance(found, Use):
+                yield found
+            elif not (found.kind is Kind.IMAGE and urls.is_fragment_of_the_page(found.url)):
+                yield _resolved(found, script, imports, self.embedded.base)
         for script, element in scripts.items():
             yield from cut_short(script, element) if element else ()
 
@@ -122,7 +127,7 @@ class _Scan:
 
     def _nested(self, source: Source, runs_scripts: bool) -> Page:
         document = Document(source)
-        embedded = folded.Embedded.read(document)
+        embedded = read_embedded(document)
         scripts = code.scripts(document, embedded, {}) if runs_scripts else None
         return _Scan(document, embedded, scripts, self.depth + 1).page()
 
@@ -158,12 +163,21 @@ def _resolved(load: Load, script: Script, imports: ImportMap, page_base: str) ->
     return load if base == page_base else load._replace(url=urls.join(load.url, base) or load.url)
 
 
+def _takes_links(scripts: list[Script]) -> bool:
+    return any(search.pattern(_SIGNS_OF_A_ROUTER).search(script.code.data) for script in scripts)
+
+
 def scripts_of(document: Document, embedded: folded.Embedded | None, cache: ScriptCache) -> list[Script]:
     """A page's scripts, without scanning them."""
-    return list(code.scripts(document, embedded or folded.Embedded.read(document), cache))
+    return list(code.scripts(document, embedded or read_embedded(document), cache))
 
 
 def scan_page(document: Document, embedded: folded.Embedded | None = None, cache: ScriptCache | None = None) -> Page:
     """`embedded` and `cache` come from the bundler, which scans a page before it is written out."""
-    embedded = embedded or folded.Embedded.read(document)
-    return _Scan(document, embedded, code.scripts(document, embedded, {} if cache is None else cache), 0).page()
+    embedded = embedded or read_embedded(document)
+    page = _Scan(document, embedded, code.scripts(document, embedded, {} if cache is None else cache), 0).page()
+    uses = page.uses
+    if any(use.doubt is html.MAY_BE_ROUTED for use in uses) and not _takes_links(page.scripts):
+        uses = [use._replace(doubt=None) if use.doubt is html.MAY_BE_ROUTED else use for use in uses]
+    handshake = bridge.handshake(page.scripts, page.loads)
+    return replace(page, uses=[*uses, handshake] if handshake else uses)

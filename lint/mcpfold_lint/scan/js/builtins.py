@@ -83,9 +83,14 @@ def result(evaluator: Evaluation, path: str, call: Node, frame: Frame | None) ->
     if given and path == "Object.assign":
         return union(evaluator.value(argument, frame) for argument in given)
     if given and path == "import.meta.resolve":
-        base = call.script.url or _PAGE
-        return union(text(urls.join(v.text, base) or HOLE, v.node) for v in evaluator.texts(given[0], frame))
+        return union(_resolved_specifier(evaluator, value, call) for value in evaluator.texts(given[0], frame))
     return (Value(Is.NATIVE, path, call),) if call.type == "new_expression" else UNKNOWN
+
+
+def _resolved_specifier(evaluator: Evaluation, specifier: Value, call: Node) -> Values:
+    base = call.script.url or _PAGE
+    url = evaluator.imports.resolve(specifier.text, base)
+    return text((url and urls.join(url, base)) or HOLE, specifier.node)
 
 
 def _new_url(evaluator: Evaluation, given: list[Node], frame: Frame | None) -> Values:

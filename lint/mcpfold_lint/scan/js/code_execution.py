@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...findings import Severity
 from ...loads import EVAL, HOLE, WASM_EVAL, Doubt, Kind, Load
-from . import libraries, zod
+from . import zod
 from .evaluate import Evaluator
 from .evaluation import Call
 from .syntax import FUNCTIONS, ancestors, literal
@@ -51,9 +51,7 @@ def evaluation(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
             return
     if name == "Function" and zod.is_its_compiler(evaluator, call.node):
         return
-    doubt = libraries.eval_doubt(call.node)
-    if doubt is not libraries.NEVER_RUNS:
-        yield Load(Kind.SCRIPT, EVAL, f"{name}()", call.node.span, doubt=doubt)
+    yield Load(Kind.SCRIPT, EVAL, f"{name}()", call.node.span)
 
 
 def _does_work(code: str) -> bool:

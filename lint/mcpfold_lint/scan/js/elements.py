@@ -8,7 +8,7 @@ from ...media_types import likely_kind
 from .. import attributes
 from . import members
 from .evaluate import Evaluator
-from .requests import url_loads
+from .requests import url_loads, without_bare_base_paths
 from .syntax import ASSIGNMENTS, arguments, callee, entries, literal, member_name, unwrap
 from .tree import Node
 from .values import Is, Values, as_text, text, union
@@ -23,7 +23,7 @@ def _attribute_loads(
     tag: str, name: str, others: Mapping[str, str], values: Values, site: Node, doubt: Doubt | None = None
 ) -> Iterator[Load]:
     present = tuple(value for value in values if value.kind is not Is.NOTHING)
-    for value in as_text(present) if present else ():
+    for value in without_bare_base_paths(as_text(present), site) if present else ():
         data = value.text.encode()
         for start, end in attributes.url_ranges(name, data):
             url = data[start:end].decode()
@@ -70,7 +70,7 @@ def _set_on(
 
 def _set_on_some_element(name: str, values: Values, site: Node, doubt: Doubt | None) -> Iterator[Load]:
     """The tag is unknown, so the URL has to say what it is."""
-    for value in values:
+    for value in without_bare_base_paths(values, site):
         kind = likely_kind(value.text)
         if name.endswith("href"):
             if kind is Kind.STYLE:

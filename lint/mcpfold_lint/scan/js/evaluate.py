@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ...search import occurrences
 from ..document import Document
+from ..import_map import ImportMap
 from . import builtins, members, narrowing, variables
 from .evaluation import Evaluation
 from .syntax import (
@@ -36,8 +37,8 @@ _ALWAYS_TRUTHY = (Is.URL, Is.OBJECT, Is.ARRAY, Is.FUNCTION, Is.CLASS, Is.INSTANC
 
 
 class Evaluator(Evaluation):
-    def __init__(self, scripts: list[Script], document: Document) -> None:
-        super().__init__(scripts, document)
+    def __init__(self, scripts: list[Script], document: Document, imports: ImportMap | None = None) -> None:
+        super().__init__(scripts, document, imports)
         self._known: dict[tuple[Node, Frame | None, int], Values] = {}
         self._active: set[tuple[Node, Frame | None]] = set()
 

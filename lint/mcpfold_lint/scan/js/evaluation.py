@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..document import Document
+from ..import_map import ImportMap
 from .budget import Budget
 from .conditions import Conditions
 from .mentions import ANYTHING, Mentions, Search
@@ -44,8 +45,9 @@ class Calls(NamedTuple):
 
 
 class Evaluation(ABC):
-    def __init__(self, scripts: list[Script], document: Document) -> None:
+    def __init__(self, scripts: list[Script], document: Document, imports: ImportMap | None = None) -> None:
         self.document = document
+        self.imports = imports or ImportMap()
         self.scopes = Scopes(scripts)
         self.search = Search(self.scopes)
         self.conditions = Conditions(self.search, document)

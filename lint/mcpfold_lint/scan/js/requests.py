@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from ... import urls
 from ...loads import HOLE, Doubt, Kind, Load, Trait
-from . import libraries
 from .evaluate import Evaluator
 from .evaluation import Call
-from .syntax import arguments, callee, literal, member_name
+from .syntax import arguments, callee, literal
 from .tree import Node
 from .values import Is, Value, Values, as_text
 
@@ -25,14 +24,15 @@ LOADERS: dict[str, tuple[Kind, frozenset[Trait]]] = {
     "navigator.serviceWorker.register": (Kind.WORKER, _WORKER),
 }
 _HTTP_METHODS = ("GET", "POST", "PUT", "DELETE", "HEAD", "PATCH", "OPTIONS")
-_CLIENTS = ("axios", "$", "jQuery", "d3", "ky")
-CLIENT_METHODS = ("get", "post", "put", "patch", "delete", "getJSON", "ajax", "json", "csv", "tsv")
 
 
-def _is_only_a_base_path(url: str, value: Value, site: Node) -> bool:
-    """Libraries default a base path to "./" or "/". With no name after it, that says nothing of what is loaded."""
-    is_spelt_here = value.node is not None and site.contains(value.node)
-    return HOLE in url and not url.strip(f"./{HOLE}") and not is_spelt_here
+def without_bare_base_paths(values: Values, site: Node) -> Iterator[Value]:
+    """Libraries default a base path to "./" or "/". If the name that follows it is unknown, so is the URL."""
+    is_partly_unknown = any(value.kind is Is.UNKNOWN or HOLE in value.text for value in values)
+    for value in values:
+        is_bare = value.kind is Is.TEXT and value.text and not value.text.strip(f"./{HOLE}")
+        is_spelt_here = value.node and site.contains(value.node)
+        yield Value(Is.TEXT, HOLE) if is_partly_unknown and is_bare and not is_spelt_here else value
 
 
 def url_loads(
@@ -41,14 +41,11 @@ def url_loads(
     """A load for each URL that an expression may be."""
     if all(value.kind in (Is.NOTHING, Is.UNREACHED) for value in values):
         return
-    for value in as_text(values):
+    for value in without_bare_base_paths(as_text(values), site):
         url = value.text.strip()
-        if _is_only_a_base_path(url, value, site):
-            url = HOLE
         if url and not url.startswith("#"):
-            known = libraries.url_doubt(url, site)
-            span = value.node.span if known and value.node else site.span
-            yield Load(kind, url, via, span, frozenset(traits), known or doubt)
+            spelt_at = value.node.span if value.node and not site.contains(value.node) else None
+            yield Load(kind, url, via, site.span, frozenset(traits), doubt, spelt_at=spelt_at)
 
 
 def request(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
@@ -56,9 +53,8 @@ def request(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
     via = f"new {name}()" if call.node.type == "new_expression" else f"{name}()"
     if kind is Kind.WORKER and "module" in call.place_of(1).text and call.place_of(1) is not call.node:
         traits |= {Trait.MODULE}
-    doubt = libraries.worker_doubt(call.node) if kind is Kind.WORKER else None
     for index in range(len(call.arguments or [0]) if name == "importScripts" else 1):
-        for load in url_loads(call.argument(evaluator, index), kind, via, call.place_of(index), traits, doubt):
+        for load in url_loads(call.argument(evaluator, index), kind, via, call.place_of(index), traits):
             is_http = name == "WebSocket" and urls.scheme_of(load.url).startswith("http")
             if name == "WebSocket" and load.url.startswith("//"):
                 yield load._replace(url="wss:" + load.url)
@@ -76,30 +72,6 @@ def xhr(evaluator: Evaluator, member: Node) -> Iterator[Load]:
     looks_like_one = (literal(given[0]) or "").upper() in _HTTP_METHODS
     if is_xhr or (looks_like_one and any(owner.kind in (Is.UNKNOWN, Is.NATIVE) for owner in owners)):
         yield from url_loads(evaluator.value(given[1]), Kind.CONNECT, "XMLHttpRequest", given[1])
-
-
-def _may_be_a_client(owners: Values) -> bool:
-    """A `Map` or an object of the page's own has a `get` too, and the code of the second can be followed."""
-    return any(owner.kind in (Is.UNKNOWN, Is.GLOBAL, Is.FUNCTION) for owner in owners)
-
-
-def client_call(evaluator: Evaluator, member: Node) -> Iterator[Load]:
-    """axios, jQuery and the like, whose own code is on a CDN or too tangled to follow."""
-    call, client = member.parent, member["object"]
-    if call.type != "call_expression" or callee(call) is not member or not arguments(call):
-        return
-    given = arguments(call)[0]
-    # A minifier hands out the name `$` too, so only one from outside the script counts.
-    is_known = client.text in _CLIENTS and all(
-        "import" in name.parent.type for name in evaluator.scopes.binding(client).declarations
-    )
-    if not is_known and not (given.text[1:].startswith("http") and _may_be_a_client(evaluator.value(client))):
-        return
-    for load in url_loads(evaluator.value(given), Kind.CONNECT, f".{member_name(member)}()", given):
-        if not is_known:
-            yield load._replace(doubt=Doubt("it only looks like a call to an HTTP client"))
-        else:
-            yield load._replace(doubt=Doubt("the client may add a base URL")) if urls.is_relative(load.url) else load
 
 
 def worklet(evaluator: Evaluator, member: Node) -> Iterator[Load]:

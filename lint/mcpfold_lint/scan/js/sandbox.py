@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ...loads import Feature, Use
-from . import libraries
 from .code_execution import catcher
 from .evaluate import Evaluator
 from .evaluation import Call
@@ -24,7 +23,7 @@ def dialog(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
 
 
 def popup(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
-    yield Use(Feature.POPUP, "window.open()", call.node.span, libraries.popup_doubt(call.node))
+    yield Use(Feature.POPUP, "window.open()", call.node.span)
 
 
 def permission(evaluator: Evaluator, call: Call, name: str) -> Iterator[Use]:
@@ -43,9 +42,9 @@ def storage(node: Node, name: str) -> Iterator[Use]:
         yield Use(Feature.STORAGE, name, node.span)
 
 
-def new_tab_link(target: Node) -> Iterator[Use]:
+def new_tab_link(evaluator: Evaluator, target: Node) -> Iterator[Use]:
     """`target: "_blank"` in compiled JSX, or `link.target = "_blank"`."""
     parent = target.parent
     name = key_name(parent["key"]) if parent.type == "pair" else member_name(parent["left"])
     if name == "target" and parent.type != "binary_expression":
-        yield Use(Feature.POPUP, 'target="_blank"', parent.span, libraries.popup_doubt(parent))
+        yield Use(Feature.POPUP, 'target="_blank"', parent.span)

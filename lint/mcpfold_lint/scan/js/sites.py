@@ -1,17 +1,24 @@
-"""Finds the few places in a script that can load something, and hands each to the code that knows it."""
+"""Finds the few places in a script that matter, and hands each to the code that knows it.
+
+One pattern finds them all in the text. Only then is the code there parsed, so a match in a comment comes to nothing.
+"""
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
-from ... import search
 from ...loads import HOLE, Found, Kind, Load, Trait
 from ..document import Document
-from . import code_execution, elements, flow, requests, sandbox, strings
+from ..import_map import ImportMap
+from . import bridge, clients, code_execution, elements, flow, navigation, requests, sandbox, strings, tiles
 from .evaluate import Evaluator
 from .evaluation import Call
+from .site_patterns import matches
 from .syntax import MEMBERS, NAMES, STRINGS, literal, member_name
 from .tree import Misread, Node, Role, Script
 
+Handler = Callable[[Evaluator, Node], Iterator[Found]]
+# By the dotted name of the global that is called, under whatever alias.
 _CALL_HANDLERS: dict[str, Callable[[Evaluator, Call, str], Iterator[Found]]] = {
     **dict.fromkeys(requests.LOADERS, requests.request),
     **dict.fromkeys(("eval", "Function"), code_execution.evaluation),
@@ -25,75 +32,47 @@ _CALL_HANDLERS: dict[str, Callable[[Evaluator, Call, str], Iterator[Found]]] = {
     "open": sandbox.popup,
     "navigator.mediaDevices.getUserMedia": sandbox.user_media,
 }
-_MEMBER_HANDLERS: dict[str, Callable[[Evaluator, Node], Iterator[Found]]] = {
+_LAST_WORDS = {path.rpartition(".")[2] for path in (*_CALL_HANDLERS, *sandbox.STORES, "constructor")}
+_VARIABLE_HANDLERS: dict[str, Handler] = {
+    **dict.fromkeys(clients.NAMES, clients.named_client),
+    **dict.fromkeys(("io", "createClient"), clients.foreign_factory),
+    "location": navigation.location_use,
+    "openai": bridge.openai_global,
+}
+_MEMBER_HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(("src", "srcset", "href", "poster", "data", "ping", "baseVal"), elements.property_write),
     **dict.fromkeys(("setAttribute", "setAttributeNS", "attr", "prop"), elements.attribute_write),
-    **dict.fromkeys(requests.CLIENT_METHODS, requests.client_call),
+    **dict.fromkeys(clients.METHODS, clients.method_with_a_url),
+    **dict.fromkeys(clients.BASE_OPTIONS, clients.base_property),
+    **dict.fromkeys(("callServerTool", "callTool"), bridge.tool_method),
     "assign": elements.assigned_properties,
     "open": requests.xhr,
     "addModule": requests.worklet,
     "import": requests.folded_import,
+    "isAxiosError": clients.bundled_axios,
+    "createClient": clients.foreign_factory,
+    "location": navigation.location_use,
+    "openai": bridge.openai_global,
 }
-_LAST_WORDS = {path.rpartition(".")[2] for path in (*_CALL_HANDLERS, *sandbox.STORES, "constructor")}
-
-_QUOTE = "[\"'`]"
-_GAP = search.GAP.decode()
-_DOT = rf"{_GAP}\??\.{_GAP}"
-_ASSIGNED = rf"{_GAP}(\|\||&&|\?\?)?=[^=]"
-_CLIENT_METHOD = f"({'|'.join(requests.CLIENT_METHODS)})"
-# `_FOCUS` skips from the start of a match to the word that matters.
-_CODE_SITES = (
-    r"\b(fetch|WebSocket|EventSource|WebTransport|Worker|SharedWorker|importScripts|sendBeacon|eval|Function)\b",
-    r"\b(localStorage|sessionStorage|indexedDB|getUserMedia|getCurrentPosition|watchPosition|addModule)\b",
-    rf"\b(Audio|alert|confirm|prompt|open|setTimeout|setInterval|import){_GAP}(\?\.)?\(",
-    rf"\b(WebAssembly{_DOT}\w+|serviceWorker{_DOT}register|clipboard{_DOT}write(Text)?|document{_DOT}cookie)",
-    rf"(\.{_GAP}|\[{_QUOTE})(src|srcset|href|poster|ping|baseVal)({_QUOTE}\])?{_ASSIGNED}",
-    rf"\b(setAttribute|attr|prop){_GAP}\({_GAP}{_QUOTE}(?i:src|srcset|href|xlink:href|poster|data|ping){_QUOTE}",
-    rf"\.setAttributeNS\([^()]+href{_QUOTE}",
-    rf"(\baxios|\$|\bjQuery|\bd3|\bky){_DOT}{_CLIENT_METHOD}{_GAP}\(",
-    rf"\.{_CLIENT_METHOD}\({_GAP}{_QUOTE}https?://",
-    r"\}\)?\)\.constructor\b",
-    rf"\b(import|from){_GAP}{_QUOTE}",
-    rf"{_QUOTE}({strings.URL_TAGS}){_QUOTE}{_GAP},{_GAP}\{{",
-    rf"{_QUOTE}src{_QUOTE}\s*,\s*{_QUOTE}|{_QUOTE}_blank{_QUOTE}",
-    rf"(?i:url\(|@import|image-set\(|<({strings.URL_TAGS})\s|<script>)",
-    r"\.assign\(",
-)
-_SITE = "|".join(_CODE_SITES).encode()
-_MAY_HAVE_AN_OBJECT = rf"\({_QUOTE}object{_QUOTE}\)|<object\b".encode()
-_FOCUS = re.compile(
-    rf"""(?:(?:WebAssembly|serviceWorker|clipboard|document|axios|\$|jQuery|d3|ky){_DOT}|[.\["'`}})]+{_GAP})?""".encode()
-)
-# What follows a name when it plainly is not called, or is called with nothing that loads.
-_HARMLESS = re.compile(
-    rb"(?:Function|Worker|WebSocket|fetch)(?:\.(?!bind|call|apply)| [a-z])|Function\]"
-    rb"|set[TI]\w+\(\s*(?:\(*function\b|\(*async\b|\(*\([^()]*\)\s*=>|[\w$]+\s*=>)|url\((?:\\?[\"']?#|\)|\w\)\{)"
-    rb"|\.assign\((?![^;]{0,400}?\b(?:src|href|srcset|poster)[\"']?\s*[:,}])"
-)
+_STRING_HANDLERS: dict[str, Handler] = {
+    **dict.fromkeys(strings.URL_TAGS.split("|"), elements.element_factory),
+    "a": navigation.compiled_link,
+    "src": elements.compiled_template,
+    "_blank": sandbox.new_tab_link,
+    "/socket.io": clients.bundled_socket_io,
+    "tools/call": bridge.tool_message,
+}
+_LONGEST_HANDLED_STRING = 12
+_STARTS_MARKUP_OR_CSS = re.compile(rb"(?i)<|url\(|@import|image-set\(|hx-|\w+-connect")
 
 
-def _offsets(script: Script, page_has_object: bool) -> Iterator[tuple[int, bytes]]:
-    """Each place worth a look, with the text that matched there."""
-    data = script.data
-    # `.data =` is everywhere, and loads only on an <object>.
-    has_object = page_has_object or search.pattern(_MAY_HAVE_AN_OBJECT).search(script.code.data)
-    regex, position = search.pattern(_SITE + rb"|\.data\s*=[^=]" * bool(has_object), captures=False), 0
-    while match := regex.search(data, position):
-        start, matched = match.start(), match[0]
-        focus = _FOCUS.match(matched)
-        position = start + (focus.end() if focus else 0)
-        if not _HARMLESS.match(data, start) and not data.endswith((b"instanceof ", b"typeof ", b"location"), 0, start):
-            yield position, matched
-        position += 1
-
-
+@dataclass
 class _Scan:
-    def __init__(self, evaluator: Evaluator, scan_markup: strings.MarkupScanner, has_object: bool) -> None:
-        self.evaluator = evaluator
-        self.scan_markup = scan_markup
-        self.has_object = has_object
-        self.seen: set[tuple[Node, str]] = set()
-        self.last_string: Node | None = None
+    evaluator: Evaluator
+    scan_markup: strings.MarkupScanner
+    page_has_object: bool
+    seen: set[tuple[Node, str]] = field(default_factory=set)
+    last_string: Node | None = None
 
     def _is_new(self, node: Node, purpose: str) -> bool:
         known = (node, purpose) in self.seen
@@ -101,33 +80,47 @@ class _Scan:
         return not known
 
     def script(self, script: Script) -> Iterator[Found]:
-        for offset, matched in _offsets(script, self.has_object):
+        traits = {Trait.BY_SCRIPT, Trait.IN_WORKER} if script.role is Role.WORKER else {Trait.BY_SCRIPT}
+        for offset, matched in matches(script, self.page_has_object):
             self.evaluator.start_site()
             node = script.node_at(offset)
             found = list(self._site(node, matched))
-            reachability = self.evaluator.reachability
-            # Looking at a function's callers is not worth it for a load that is unknown anyway.
-            is_vague = all(isinstance(item, Load) and item.url == HOLE for item in found)
-            if found and not (reachability.is_dead(node) if is_vague else reachability.never_runs(node)):
-                traits = {Trait.BY_SCRIPT, *[Trait.IN_WORKER] * (script.role is Role.WORKER)}
+            if found and self._may_run(node, found):
                 yield from (f._replace(traits=f.traits | traits) if isinstance(f, Load) else f for f in found)
 
+    def _may_run(self, node: Node, found: list[Found]) -> bool:
+        reachability = self.evaluator.reachability
+        # Looking at a function's callers is not worth it for a load that is unknown anyway.
+        is_vague = all(isinstance(item, Load) and item.url == HOLE for item in found)
+        return not (reachability.is_dead(node) if is_vague else reachability.never_runs(node))
+
     def _site(self, node: Node, matched: bytes) -> Iterator[Found]:
+        parent = node.parent
         if node.type in ("string_fragment", "escape_sequence") or node.type in STRINGS:
-            yield from self._string(node if node.type in STRINGS else node.parent, matched)
+            yield from self._string(node if node.type in STRINGS else parent, matched)
         elif node.type in ("import", "import_statement", "export_statement"):
             if self._is_new(node, "import"):
                 yield from requests.module_import(self.evaluator, node)
-        elif node.type == "property_identifier" and node.parent.type == "member_expression":
-            yield from self._member(node.parent)
-        elif node.parent.type == "pair_pattern" and node.text in _LAST_WORDS and node.parent["value"].type in NAMES:
-            for alias in self.evaluator.references(self.evaluator.scopes.binding(node.parent["value"])).nodes:
+        elif node.type == "property_identifier" and parent.type == "member_expression":
+            yield from self._member(parent)
+        elif node.type == "arguments":
+            yield from clients.call_with_a_url(self.evaluator, parent)
+        elif node.type.endswith("property_identifier") and node.text in clients.BASE_OPTIONS:
+            yield from clients.base_option(self.evaluator, node)
+        elif parent.type == "pair_pattern" and node.text in _LAST_WORDS and parent["value"].type in NAMES:
+            for alias in self.evaluator.references(self.evaluator.scopes.binding(parent["value"])).nodes:
                 yield from self._global(alias)
         elif node.type in NAMES and node.text in _LAST_WORDS:
             yield from self._global(node)
+        elif node.type == "identifier" and node.text in _VARIABLE_HANDLERS:
+            yield from _VARIABLE_HANDLERS[node.text](self.evaluator, node)
 
     def _string(self, node: Node, matched: bytes) -> Iterator[Found]:
-        if matched.lower().startswith((b"<", b"url(", b"@import", b"image-set(")):
+        if matched.endswith(b"{z}"):
+            if (whole := strings.whole_string(node)) and self._is_new(whole, "tiles"):
+                yield from tiles.template_loads(self.evaluator, whole)
+        elif _STARTS_MARKUP_OR_CSS.match(matched):
+            # Climbing to the top of a long concatenation from each of its parts would be quadratic.
             inside_last = self.last_string and self.last_string.contains(node) and node.parent.operator == "+"
             whole = None if inside_last else strings.whole_string(node)
             if whole and self._is_new(whole, "string"):
@@ -135,12 +128,9 @@ class _Scan:
                 yield from strings.embedded_loads(self.evaluator, whole, self.scan_markup)
         elif node.parent.type == "subscript_expression" and node.parent["index"] is node:
             yield from self._member(node.parent)
-        elif node.end - node.start < 12 and self._is_new(node, "name"):
-            yield from elements.element_factory(self.evaluator, node)
-            if literal(node) == "src":
-                yield from elements.compiled_template(self.evaluator, node)
-            elif literal(node) == "_blank":
-                yield from sandbox.new_tab_link(node)
+        elif node.end - node.start <= _LONGEST_HANDLED_STRING and self._is_new(node, "name"):
+            handler = _STRING_HANDLERS.get(literal(node) or "")
+            yield from handler(self.evaluator, node) if handler else ()
 
     def _member(self, member: Node) -> Iterator[Found]:
         name = member_name(member) or ""
@@ -165,12 +155,14 @@ class _Scan:
                     yield Load(Kind.CONNECT, HOLE, "fetch, passed on as a value,", node.span)
 
 
-def scan(scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner) -> list[tuple[Script, Found]]:
+def scan(
+    scripts: list[Script], document: Document, scan_markup: strings.MarkupScanner, imports: ImportMap | None = None
+) -> list[tuple[Script, Found]]:
     """What the scripts of one page load and use. They are read together, since they share globals."""
-    has_object = any(element.tag == "object" for element in document.elements)
+    has_object = bool(scripts) and any(element.tag == "object" for element in document.elements)
     while True:
-        reader = _Scan(Evaluator(scripts, document), scan_markup, has_object)
+        reader = _Scan(Evaluator(scripts, document, imports), scan_markup, has_object)
         try:
-            return [(script, found) for script in scripts for found in reader.script(script)]
+            return [(script, found) for script in scripts for found in dict.fromkeys(reader.script(script))]
         except Misread as misread:
             misread.script.parse_whole()

@@ -8,7 +8,8 @@ from ...findings import Severity
 from ...loads import HOLE, Doubt, Found, Kind, Load
 from ...source import Source, Span
 from .. import css
-from . import flow, libraries
+from ..attributes import HTMX_REQUESTS
+from . import flow
 from .evaluate import Evaluator
 from .syntax import (
     ASSIGNMENTS,
@@ -31,9 +32,10 @@ MarkupScanner = Callable[[Source, bool], Iterator[Found]]
 """Scans markup; the flag says whether its scripts run."""
 
 URL_TAGS = "img|script|link|iframe|video|audio|source|track|object|embed|image|use|input"
+HTMX_NAMES = "|".join(HTMX_REQUESTS)
 # Matches text after which a URL, or something that decides how one is loaded, may come next.
 _OPEN_PLACE = re.compile(
-    r"""(?is)(?:\b(?:src|srcset|srcdoc|href|poster|data|rel|as|type|style)\s*=\s*(?:"[^"]*|'[^']*|[^\s"'>]*)"""
+    rf"""(?is)(?:\b(?:src|srcset|srcdoc|href|poster|data|rel|as|type|style|{HTMX_NAMES})\s*=\s*(?:"[^"]*|'[^']*|[^\s"'>]*)"""
     rf"""|<(?:{URL_TAGS})\b(?:[^>"']|"[^"]*"|'[^']*')*+|<script\b[^<]*"""
     r"""|(?:url|format)\([^)]*|(?:@import|image-set\()[^;]*)\Z"""
 )
@@ -190,9 +192,8 @@ def embedded_loads(evaluator: Evaluator, node: Node, scan_markup: MarkupScanner)
         return
     is_live = bool(fates & {Fate.DOCUMENT, Fate.LIVE, Fate.FONT})
     for found in scan(fates):
-        known = libraries.url_doubt(found.url, node) if isinstance(found, Load) else None
         if is_live:
-            yield found._replace(doubt=known or found.doubt)
+            yield found
         elif isinstance(found, Load):
             is_url = "/" in found.url or "." in found.url
-            yield found._replace(doubt=known or (_UNTRACED if is_url else _UNTRACED._replace(severity=Severity.NOTE)))
+            yield found._replace(doubt=_UNTRACED if is_url else _UNTRACED._replace(severity=Severity.NOTE))
