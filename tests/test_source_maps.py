@@ -78,3 +78,12 @@ def test_a_finding_in_build_output_points_at_the_source(html, form, project):
 def test_a_broken_map_leaves_the_finding_in_the_built_file(text, project):
     built(project, module()).write_text(text)
     assert [place.partition(":")[0] for place in places(project)] == ["dist/main.js"] * 2
+
+
+def test_a_packages_own_map_does_not_hide_whose_code_it_is(project):
+    foreign = {"version": 3, "sources": ["../../src/a.ts"], "mappings": "AAAA", "names": []}
+    files = {"dist/index.html": module(), "dist/main.js": "import 'lib'", "node_modules/lib/a.map": foreign}
+    project.write(
+        files | {"node_modules/lib/index.js": "fetch('https://lib.example/');//# sourceMappingURL=a.map\n\n\n\n"}
+    )
+    assert places(project) == ["node_modules/lib/index.js:1:7"]

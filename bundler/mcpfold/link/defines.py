@@ -24,6 +24,9 @@ _REFERENCE = re.compile(r"(?<!\\)\$(?:\{(\w+)(?::?-([^}]*))?\}|([A-Za-z_]\w*))")
 # esbuild leaves this in place of an `import.meta.env` that is not followed by a defined name.
 _MARK = "$fold$env"
 _MARKED = rb"\$fold\$env\b(?:\??\.([\w$]+))?"
+# An object in place of this mark would be one more module, which esbuild has every other module call.
+PROCESS_ENV_FLAG = "--define:process.env=$fold$process.env"
+_PROCESS_MARK = rb"\$fold\$process\b"
 _READ_FROM_AN_OBJECT = rb"""\.(%b)\b|[{,](%b)[:,=}]|["'`](%b)["'`]"""
 
 
@@ -77,7 +80,9 @@ def _reads(code: bytes, name: bytes) -> Iterator[tuple[int, int]]:
 
 
 def settle(code: bytes, defines: Mapping[str, object]) -> Iterator[tuple[int, int, bytes]]:
-    """The edits that fill in `import.meta.env`. As an object, it has only the given values that the code names."""
+    """The edits that fill in `process.env` and `import.meta.env`, which has only the values that the code names."""
+    for match in search.pattern(_PROCESS_MARK).finditer(code):
+        yield *match.span(), b"(globalThis.process??{env:{}})"
     environment, whole = _environment(defines), b""
     for match in search.pattern(_MARKED).finditer(code):
         if match[1]:

@@ -74,6 +74,7 @@ class Loaded:
     as_url: bool = False
     as_text_sheet: bool = False
     as_sheet: bool = False
+    is_as_on_disk: bool = False
 
 
 def tag(name: str) -> bytes:

@@ -1,10 +1,11 @@
 """Tells esbuild what a module contains. Every module passes through here, so all that is linked is on record."""
 
+import codecs
 import json
 import re
 from pathlib import Path
 
-from mcpfold_lint import search
+from mcpfold_lint import files, search
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.loads import Kind
 from mcpfold_lint.media_types import MEDIA_TYPES, extension
@@ -20,6 +21,7 @@ FILTERS = [{"id": 2, "filter": ".", "namespace": namespace} for namespace in (FI
 _SCRIPTS = {"js": "js", "mjs": "js", "cjs": "js", "jsx": "jsx", "ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx"}
 _KNOWN_QUERIES = frozenset({"", "raw", "url", "inline", "no-inline", "worker", "sharedworker"})
 _CACHE_BUSTER = re.compile(r"(?:v|t|ver|version)=.*|[\d.]+")
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _EXPORTS = rb"""(?:^|[;}\n])\s*export\s*[{*]"""
 _IMPORTS = rb"""(?:^|[;}\n])\s*import\s*[{*"']"""
 _UNIVERSAL = rb"typeof\s+(?:exports|module)\b"
@@ -33,6 +35,8 @@ def load(job: Job, module: ModuleId, suffix: str, attribute: str | None) -> Load
     if module.namespace == INLINE:
         source = job.inline[module.path]
         return Loaded(source, "css") if job.language is Language.CSS else _script(job, module, source, "js", None)
+    if not (suffix or attribute) and (plain := _plain_package_code(job, module)):
+        return plain
     if module.namespace == REMOTE:
         file = job.site.open(module.path, None, Kind.SCRIPT)
     else:
@@ -49,13 +53,28 @@ def load(job: Job, module: ModuleId, suffix: str, attribute: str | None) -> Load
 
 
 def answer(job: Job, module: ModuleId, loaded: Loaded) -> Message:
-    file, contents = loaded.file, loaded.source.data
-    # esbuild reads an unchanged file faster than it can be sent.
-    if file and file.path and contents is file.data and module.path.endswith(f".{loaded.loader}"):
+    contents = loaded.source.data
+    if loaded.loader not in ("json", "text", "file") and b"sourceMappingURL=" in contents:
+        # esbuild would read the module's own map, which is slow and names other files. The last such comment counts.
+        contents += b"\n/*# sourceMappingURL=about:blank */"
+    elif loaded.is_as_on_disk:
+        # esbuild reads an unchanged file faster than it can be sent.
         return {}
     if module.namespace == REMOTE:
         return {"contents": contents, "loader": loaded.loader}
     return {"contents": contents, "loader": loaded.loader, "resolveDir": job.folder_of(module)}
+
+
+def _plain_package_code(job: Job, module: ModuleId) -> Loaded | None:
+    """Most of a build is package code that needs nothing from us, and esbuild waits for each answer."""
+    if not (
+        module.namespace == FILE and module.path.endswith((".js", ".mjs", ".cjs")) and is_package_file(module.path)
+    ):
+        return None
+    data = job.site.inputs.read(Path(module.path))
+    if is_minified(data) or b"import.meta" in data or b"\r" in data or data.startswith(_BYTE_ORDER_MARKS):
+        return None
+    return Loaded(Source(files.label(module.path), data), "js", is_as_on_disk=True)
 
 
 def _written(code: bytes, file: File | None = None, **marks: bool) -> Loaded:
@@ -99,7 +118,8 @@ def _in_own_form(job: Job, module: ModuleId, file: File, kind: str) -> Loaded:
     if kind in _SCRIPTS or not kind:
         return _script(job, module, read_script(file, job.site), _SCRIPTS.get(kind, "js"), file)
     if kind == "json":
-        return Loaded(file.text(), "json", file)
+        source = file.text()
+        return Loaded(source, "json", file, is_as_on_disk=source.data is file.data and file.key.endswith(".json"))
     if kind == "css":
         is_scoped = css_modules.is_one(file)
         exports = css_modules.exports(job, file, read_sheet(file, job.site)) if is_scoped else b"export default{}"
@@ -128,7 +148,8 @@ def _script(job: Job, module: ModuleId, source: Source, loader: str, file: File 
         # It goes first, where it cannot be blamed for a bracket that the module leaves open.
         start = source.data.find(b"\n") + 1 if source.data.startswith(b"#!") else 0
         source = source.edited([(start, start, b"export{};")])
-    return Loaded(source, loader, file, marked_url, literal)
+    is_as_on_disk = bool(file and file.path and source.data is file.data and extension(file.key) in _SCRIPTS)
+    return Loaded(source, loader, file, marked_url, literal, is_as_on_disk=is_as_on_disk)
 
 
 def _may_pass_for_common_js(job: Job, data: bytes) -> bool:

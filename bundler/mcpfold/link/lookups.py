@@ -9,12 +9,14 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from mcpfold_lint import urls
 
-from ..site.inputs import Inputs
+from ..site.inputs import Inputs, Look
+from .module_text import is_package_file
 from .project import read_json, strings_in
 
 EXTENSIONS = (".mjs", ".js", ".mts", ".ts", ".jsx", ".tsx", ".json", ".css")
@@ -49,10 +51,11 @@ class _Resolver:
         self.config = cache(self._config)
         self.configs_above = cache(self._configs_above)
         self.files_at = cache(self._files_at)
+        self.in_packages = cache(self._in_packages)
 
     def _config(self, path: str) -> dict[str, Any] | None:
-        kind, real = self.inputs.target(path)
-        return read_json(self.inputs, real) if kind == "file" else None
+        kind, _, real = self.inputs.observe(Look.TARGET, path).partition(" ")
+        return read_json(self.inputs, Path(real)) if kind == "file" else None
 
     def _configs_above(self, folder: str) -> tuple[tuple[str, dict[str, Any]], ...]:
         """The package.json and tsconfig files of a folder and of those above it, each with its path."""
@@ -72,7 +75,7 @@ class _Resolver:
         seen.append(path)
         for name in strings_in([config.get("extends"), config.get("references")]):
             folders = dict.fromkeys(os.path.dirname(each) for each in (path, os.path.realpath(path)))
-            places = [place for folder in folders for place in (_join(folder, name), *self._in_packages(folder, name))]
+            places = [place for folder in folders for place in (_join(folder, name), *self.in_packages(folder, name))]
             for place in places:
                 for tail in ("", ".json", f"{os.sep}tsconfig.json"):
                     self._related_tsconfigs(place + tail, seen)
@@ -88,15 +91,18 @@ class _Resolver:
                 found |= self.files_at(_join(path, name), depth + 1)
         return frozenset(found)
 
-    def _in_packages(self, folder: str, specifier: str) -> Iterator[str]:
-        name = _PACKAGE_NAME.match(specifier)
-        while name and not specifier.startswith("."):
-            package = _join(folder, f"node_modules/{name[0]}")
-            yield _join(folder, f"node_modules/{specifier}")
-            if (manifest := self.config(_join(package, "package.json"))) is not None:
-                yield from self._exported(package, manifest, "." + specifier[name.end() :])
-            if folder == (folder := os.path.dirname(folder)):
-                return
+    def _in_packages(self, folder: str, specifier: str) -> tuple[str, ...]:
+        """The paths that a bare specifier may stand for, in the node_modules of a folder and of those above it."""
+        name, parent = _PACKAGE_NAME.match(specifier), os.path.dirname(folder)
+        if name is None or specifier.startswith("."):
+            return ()
+        above = self.in_packages(parent, specifier) if parent != folder else ()
+        packages = os.path.join(folder, "node_modules")
+        if not self.inputs.observe(Look.TARGET, packages):
+            return above
+        package = _join(packages, name[0])
+        manifest = self.config(_join(package, "package.json")) or {}
+        return _join(packages, specifier), *self._exported(package, manifest, "." + specifier[name.end() :]), *above
 
     @staticmethod
     def _exported(package: str, manifest: dict[str, Any], subpath: str) -> Iterator[str]:
@@ -109,7 +115,7 @@ class _Resolver:
         yield _join(folder, specifier)
         if specifier.startswith("."):
             return
-        yield from self._in_packages(folder, specifier)
+        yield from self.in_packages(folder, specifier)
         configs = self.configs_above(folder)
         options = [(path, config.get("compilerOptions")) for path, config in configs]
         settings = [(os.path.dirname(path), each) for path, each in options if isinstance(each, dict)]
@@ -143,6 +149,9 @@ def record(inputs: Inputs, lookups: Sequence[Lookup], started: int) -> None:
             resolver.configs_above(folder)
             # Our own plugin resolves URLs, and records its looks as it goes.
             if not specifier or specifier.startswith(("/", "<")) or urls.scheme_of(specifier):
+                continue
+            # A package's file that is named in full has no rival, and was recorded when it was read.
+            if is_package_file(folder) and chosen == _join(folder, specifier):
                 continue
             # esbuild turns a package's computed import into a pattern, and lists folders to match it.
             inputs.is_cacheable &= "*" not in specifier

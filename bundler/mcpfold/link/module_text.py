@@ -47,13 +47,12 @@ def read_sheet(file: File, site: Site, encoding: str | None = None) -> Source:
 
 def _mapped(source: Source, file: File, site: Site) -> Source:
     """The text without its map comment, which names a file that is not shipped."""
-    data = source.data
-    last_line = data.rfind(b"\n", 0, max(0, len(data) - 4)) + 1
-    comment = _MAP_COMMENT.match(data, last_line)
-    path = file.path
+    data, path = source.data, file.path
+    comment = _MAP_COMMENT.match(data, data.rfind(b"\n", 0, max(0, len(data) - 4)) + 1)
+    shipped = data[: comment.start()] if comment else data
     # A package's own map would only lead to another file of that package.
     if path is None or is_package_file(path) or not (comment or is_minified(data)):
-        return Source(source.path, data[:last_line], source.span) if comment else source
+        return Source(source.path, shipped, source.span) if comment else source
     address = (comment[1] or comment[2]).decode(errors="replace") if comment else f"{path.name}.map"
 
     @cache
@@ -74,7 +73,7 @@ def _mapped(source: Source, file: File, site: Site) -> Source:
                     return _span_at(origin, *original(source_map, origin.index), data[start:end])
         return source.span(start, end)
 
-    return Source(source.path, data[:last_line] if comment else data, trace)
+    return Source(source.path, shipped, trace)
 
 
 def _read_map(address: str, beside: Path, site: Site, at: Span) -> list[tuple[tuple[int, int], SourceMap]]:

@@ -9,6 +9,7 @@ from mcpfold_lint.source import Source
 
 from ..site.files import File
 from .build import Build
+from .defines import PROCESS_ENV_FLAG
 from .job import FILE
 from .module_text import is_minified, is_package_file
 from .request import LinkRequest
@@ -17,7 +18,7 @@ _COMPILED = (".ts", ".tsx", ".mts", ".cts", ".jsx")
 _BARE_IMPORT = (
     rb"""(?m)^\s*(?:import|\}|export)\b[^"'\n]*["'](?:[@a-z][\w@./-]*|[^"']*\.css|[^"']*\.[jt]sx|[^"']*\.ts)["']"""
 )
-_SPACED_CODE = rb"\) \{\n| = |\bclass [\w$]+ \{"
+_SPACED_CODE = rb"\b(?:const|let|var) [\w$]+ = |\bfunction [\w$]+\([^)]*\) \{|\bclass [\w$]+ (?:extends [\w$.]+ )?\{"
 _KEPT_CLASS_NAME = rb"[;{}=]class [A-Z][a-z][\w$]{2,}(?:\{| extends )"
 _NAMES_A_FUNCTION = rb"\b(?:class|function)[\s*]+([\w$]+)|([\w$]+)\s*=\s*(?:async\b|function\b|class\b|\(|[\w$]+\s*=>)"
 
@@ -25,7 +26,7 @@ _NAMES_A_FUNCTION = rb"\b(?:class|function)[\s*]+([\w$]+)|([\w$]+)\s*=\s*(?:asyn
 class Authorship(Enum):
     """Who last wrote the modules. The value is the flags that suit them."""
 
-    SOURCE = ("--minify", "--define:process.env={}", "--supported:decorators=false", "--supported:using=false")
+    SOURCE = ("--minify", PROCESS_ENV_FLAG, "--supported:decorators=false", "--supported:using=false")
     """Only a bundler can run them, so they get what Vite's production build would do, which shortens names."""
     MINIFIER = ("--minify-whitespace", "--minify-identifiers")
     """Their names are gone already, and there is no syntax left to shorten."""

@@ -54,7 +54,7 @@ def _at_top_level(loaded: Loaded, types: frozenset[str]) -> Span | None:
         return None
     script = Script(loaded.source, is_module=True)
     node = script.read(lambda: _first_to_run(script.root, types))
-    return node and node.span
+    return node.span if node else None
 
 
 def remote_imports(build: Build) -> list[str]:

@@ -8,16 +8,26 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 from mcpfold_lint.source import Source, Span
 
 _DIGITS = {char: value for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")}
-_BLOCK = 2048
+_NUMBER = r"([g-z0-9+/]{0,7}[A-Za-f])"
+_SEGMENT = re.compile(f"{_NUMBER}(?:{_NUMBER * 3})?")
+_BLOCK = 4096
 _SEPARATOR = re.compile(r"(?<=[,;])|\Z")
 _FIELD_BITS = 40
 _COLUMN_SHIFT, _SOURCE_SHIFT, _LINE_SHIFT = (_FIELD_BITS * place for place in (3, 2, 1))
 _TOKEN = re.compile(rb"""[\w$.]+|"[^"\n]*"|'[^'\n]*'|`[^`\n]*`|.""", re.DOTALL)
+
+
+@cache
+def _number(digits: str) -> int:
+    """Five bits to a digit, the lowest first. The lowest bit of all is the sign."""
+    value = sum((_DIGITS[digit] & 31) << 5 * place for place, digit in enumerate(digits))
+    return -(value >> 1) if value & 1 else value >> 1
 
 
 class _Steps(dict[str, int]):
@@ -27,16 +37,10 @@ class _Steps(dict[str, int]):
     """
 
     def __missing__(self, segment: str) -> int:
-        total = value = bits = 0
-        shift = _COLUMN_SHIFT
-        for char in segment:
-            digit = _DIGITS.get(char, 0)
-            value, bits = value | (digit & 31) << bits, bits + 5
-            if digit < 32 and shift >= 0:
-                total += (-(value >> 1) if value & 1 else value >> 1) << shift
-                shift, value, bits = shift - _FIELD_BITS, 0, 0
-        self[segment] = total
-        return total
+        match = _SEGMENT.match(segment)
+        column, source, line, source_column = map(_number, match.groups("A")) if match else (0, 0, 0, 0)
+        self[segment] = (column << _COLUMN_SHIFT) + (source << _SOURCE_SHIFT) + (line << _LINE_SHIFT) + source_column
+        return self[segment]
 
 
 class _Checkpoint(NamedTuple):

@@ -197,7 +197,10 @@ class Inputs:
 
     def has_changed(self) -> bool:
         """Whether the job, run again, could see anything else."""
-        return not still_hold(self.stamps()) or self._was_overtaken
+        stamps = self.stamps()
+        # A change is most often in a file that was hashed, and the first one found settles it.
+        likeliest_first = dict(sorted(stamps.items(), key=lambda stamp: stamp[0][0] != Look.CONTENT))
+        return self._was_overtaken or not still_hold(likeliest_first)
 
     def folders_to_watch(self) -> set[str]:
         """The existing folders in which any such change would show."""
