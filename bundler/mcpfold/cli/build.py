@@ -59,7 +59,7 @@ def _fold(app: App) -> Bundle:
     *flags.REPORTING,
 )
 def build(selection: Selection, display: Display, entry: Path | None, output: str | None, watch: bool) -> int:
-    """Fold an app into one file, check it, and write it only if it passes.
+    """Fold an app into one file, and write it if it passes the check.
 
     ENTRY is an HTML file, a folder holding index.html, a script, or - for a page on stdin.
     Without it, the configured apps are built.
