@@ -51,8 +51,6 @@ def severities(report, rule):
 
 @pytest.mark.parametrize("name", [rule.name for rule in RULES.values() if rule.run.__module__ in MODULES])
 def test_rule(name):
-    if name == "unreachable-tool":
-        pytest.skip("the scanner does not report tool calls yet")
     failing, near_miss, *hosts = CASES[name]
     assert_rule(name, audited(scripted(**failing), hosts=hosts), audited(scripted(**near_miss), hosts=hosts))
 
@@ -93,7 +91,6 @@ def test_a_misspelt_uri_is_one_finding():
     assert rules(audited(scripted([tool(resourceUri=f"{URI}/")]))) == ["missing-resource"]
 
 
-@pytest.mark.skip("the scanner does not report tool calls yet")
 def test_an_unlisted_tool_is_a_warning_and_only_a_server_can_tell():
     report = audited(scripted([OPENS, {"name": "nextDay"}], text=CALLS))
     assert [(warning.rule, warning.fix) for warning in report.warnings] == [
