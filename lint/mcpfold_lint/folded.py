@@ -3,18 +3,13 @@
 The bundler writes this format and the linter reads it, so `check` agrees with `build`.
 """
 
-import json
 import re
-from base64 import b64decode
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Self
 from urllib.parse import unquote
 
 from . import urls
 from .loads import HOLE, Kind, Load, Trait
-from .scan.document import Document, Element
 from .source import Source
 
 FILE_TYPE = "text/x-mcpfold"
@@ -51,17 +46,6 @@ def key_pattern(key: str) -> re.Pattern[str]:
     return re.compile(".*".join(map(re.escape, re.split(f"{HOLE}+", key, maxsplit=4))))
 
 
-def _decoded(block: Element) -> Source:
-    try:
-        if block.get("data-encoding") == "json":
-            return Source.standing_for(str(json.loads(block.text.data)).encode(errors="replace"), block.span)
-        if block.get("data-encoding") == "base64":
-            return Source.standing_for(b64decode(block.text.data).decode(errors="replace").encode(), block.span)
-    except ValueError:
-        pass
-    return block.text
-
-
 @dataclass(frozen=True)
 class Embedded:
     base: str = urls.OWN_ORIGIN + "/"
@@ -72,19 +56,6 @@ class Embedded:
     """The role and text of each script and stylesheet among them."""
     asset_base: str = ""
     """The URL of a folder on another server that the helper answers for as if it were the root."""
-
-    @classmethod
-    def read(cls, document: Document) -> Self:
-        scripts = [element for element in document.elements if element.tag == "script"]
-        blocks = {element.get("data-file"): element for element in scripts if element.get("type") == FILE_TYPE}
-        code = {key: (role, _decoded(block)) for key, block in blocks.items() if (role := block.get("data-role"))}
-        for helper in (element for element in scripts if HELPER in element.attributes):
-            with suppress(ValueError, KeyError, TypeError):
-                settings = json.loads(helper.get(HELPER))
-                keys = frozenset([*blocks, *map(str, settings["modules"])])
-                base, parts = url_of(str(settings["base"])), frozenset(map(str, settings["helpers"]))
-                return cls(base, parts, keys, code, str(settings.get("assetBase", "")))
-        return cls(keys=frozenset(blocks), code=code)
 
     def answer(self, load: Load) -> Load | None:
         """The load as the browser will see it once the helper has stepped in; None if it sees nothing."""
