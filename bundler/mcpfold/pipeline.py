@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -118,8 +117,7 @@ def fold(job: Job, document: Document, url: str, include: Iterable[str] = (), de
             break
 
     plan = make_plan(draft, survey.page)
-    scanned = copy(survey.page)
-    vars(scanned).update(embedded=plan.embedded, requested=[*survey.page.requested, *survey.possible_loads])
+    scanned = replace(survey.page, embedded=plan.embedded, requested=[*survey.page.requested, *survey.possible_loads])
     in_frames = {name: file for page in frames.values() for name, file in page.embedded.items()}
     remarks = (*modules.remarks, *syntax_errors(), *(remark for page in frames.values() for remark in page.remarks))
     return FoldedPage(emit(job, plan), scanned, in_frames | listing(plan), remarks)

@@ -15,6 +15,9 @@ LONGEST_NAME = 300
 _NAME_END = rf"""\.(?i:{"|".join(MEDIA_TYPES)})["'`?#) \\]""".encode()
 # Matched from a name's end towards its start, so `url(` and an escaped slash are spelt backwards.
 _NAME_BACKWARDS = re.compile(rb"""(?:[^"'`}\\\n<>=,;(/]+|/\\?|\((?!lru))*""")
+# An origin, or one segment of a path.
+_STEP = re.compile(r"^(?:\w+:)?//[^/]*/|[^/]*/?")
+_NOT_A_PLAIN_NAME = re.compile(r"^\.{0,2}/|[%:@]")
 _WORTH_LISTING_A_FOLDER = 50
 
 
@@ -29,20 +32,29 @@ def names_in(data: bytes) -> Iterator[tuple[str, int, int]]:
 
 def existing(site: Site, names: Iterable[str], bases: Iterable[str]) -> dict[str, str]:
     """The key of the first local file that each name can mean."""
-    by_folder: dict[str, set[str]] = defaultdict(set)
-    for name in names:
-        by_folder[name[: name.rfind("/") + 1]].add(name)
     found: dict[str, str] = {}
-    for base in bases:
-        for folder, in_folder in by_folder.items():
-            url = site.own_url(urls.join(folder or ".", base) or "")
-            if not site.is_local(url):
-                continue
-            if len(in_folder) > _WORTH_LISTING_A_FOLDER:
-                there = {folder + key.rpartition("/")[2] for key in site.walk(key_of(url), depth=1)}
-                in_folder = {name for name in in_folder if name in there or "%" in name}
-            for name in sorted(in_folder - found.keys()):
-                key = key_of(site.own_url(urls.join(name, base) or ""))
-                if key.startswith("/") and not is_private(key) and site.locate(key):
-                    found[name] = key
+    sought = set(names)
+    for base in dict.fromkeys(bases):
+        found.update(_existing_under(site, base, "", sorted(sought - found.keys())))
     return found
+
+
+def _existing_under(site: Site, base: str, folder: str, names: list[str]) -> Iterator[tuple[str, str]]:
+    """Goes down one folder at a time, so that a missing folder rules out all its names at once."""
+    url = site.own_url(urls.join(folder or ".", base) or "")
+    if folder and not site.is_local(url):
+        return
+    by_step: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        match = _STEP.match(name, len(folder))
+        by_step[match[0] if match else ""].append(name)
+    there = site.names_in(key_of(url)) if len(by_step) > _WORTH_LISTING_A_FOLDER and site.is_local(url) else None
+    for step, below in by_step.items():
+        if there is not None and step.rstrip("/") not in there and not _NOT_A_PLAIN_NAME.search(step):
+            continue
+        if step.endswith("/"):
+            yield from _existing_under(site, base, folder + step, below)
+            continue
+        key = key_of(site.own_url(urls.join(folder + step, base) or ""))
+        if key.startswith("/") and not is_private(key) and site.locate(key):
+            yield folder + step, key

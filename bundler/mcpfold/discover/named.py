@@ -6,7 +6,7 @@ given it, and the name of a data file only if something more shows that it is me
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from mcpfold_lint import urls
 from mcpfold_lint.folded import key_of, url_of
@@ -46,14 +46,16 @@ def _in_script(reach: Reach, script: Script, bases: list[str]) -> list[Wanted | 
     names = list(names_in(script.data))
     keys = existing(reach.site, (name for name, _, _ in names), bases)
     found: list[Wanted | Load] = []
+    files_at = cache(partial(_files_at, reach, script.source.path))
+    computed: dict[str, None] = {}
     for name, start, end in names:
         before = script.data[max(0, start - 24) : start]
         is_expression = _IN_NEW_URL.search(before) or (is_media(name) and _JOINED.search(before))
-        computed = list(_from_expression(reach, script.node_at(end - 1), evaluator)) if is_expression else []
-        found += computed
-        if not computed and name in keys:
+        texts = _texts_around(script.node_at(end - 1), evaluator) if is_expression else []
+        if not any(map(files_at, texts)) and name in keys:
             found += _from_string(reach, script.node_at(end - 1), keys[name], evaluator)
-    return found
+        computed |= dict.fromkeys(texts)
+    return [*found, *(wanted for text in computed for wanted in files_at(text))]
 
 
 def _from_string(reach: Reach, node: Node, key: str, evaluator: Evaluator) -> Iterator[Wanted | Load]:
@@ -88,31 +90,33 @@ def _is_given_to_a_loader(string: Node, evaluator: Evaluator) -> bool:
     return is_foreign and function.type == "identifier" and bool(_LOADING_FUNCTION.fullmatch(function.text))
 
 
-def _from_expression(reach: Reach, node: Node, evaluator: Evaluator) -> Iterator[Wanted]:
-    """The files behind `new URL(name, base)`, or behind a name that is put together from parts."""
+def _texts_around(node: Node, evaluator: Evaluator) -> list[str]:
+    """What `new URL(name, base)` may be, or a name that is put together from parts."""
     expression = strings.whole_string(node)
     if expression is None:
-        return
+        return []
     call = expression.parent.parent
     is_url = call.type == "new_expression" and callee_name(call) == "URL"
-    base, reason = reach.page.embedded.base, f"named in {node.script.source.path}"
     evaluator.start_site()
-    for value in evaluator.texts(call if is_url else expression):
-        # An unknown start, such as a base URL, leaves the folder after it fixed.
-        url = urls.join(value.text.lstrip(HOLE), base) if 0 < len(value.text.strip(HOLE)) < LONGEST_NAME else None
-        if not url or not reach.site.is_local(url):
-            continue
-        url = reach.site.own_url(url)
-        key = key_of(url)
-        if HOLE in key:
-            keys = [found for found, _ in matches(reach.site, base, url) if is_media(found) and reach.media]
-        else:
-            is_data = HOLE not in value.text and extension(url) in MEDIA_TYPES and reach.data
-            keys = [key] if (reach.covers(key) or is_data) and not is_private(key) and reach.site.locate(key) else []
+    texts = (value.text for value in evaluator.texts(call if is_url else expression))
+    return [text for text in texts if 0 < len(text.strip(HOLE)) < LONGEST_NAME]
+
+
+def _files_at(reach: Reach, label: str, text: str) -> list[Wanted]:
+    site, base = reach.site, reach.page.embedded.base
+    # An unknown start, such as a base URL, leaves the folder after it fixed.
+    url = site.own_url(urls.join(text.lstrip(HOLE), base) or "")
+    key = key_of(url)
+    if not site.is_local(url):
+        return []
+    if HOLE in key:
+        keys = [found for found, _ in matches(site, base, url) if is_media(found) and reach.media]
+    else:
+        is_data = HOLE not in text and extension(url) in MEDIA_TYPES and reach.data
         # A script that new URL() names is a worker or a module, which the scanner traces to its use.
-        yield from (
-            Wanted(url_of(k), None, reason, pattern=url) for k in keys if likely_kind(url_of(k)) is not Kind.SCRIPT
-        )
+        is_taken = likely_kind(url) is not Kind.SCRIPT and (is_data or reach.covers(key)) and not is_private(key)
+        keys = [key] if is_taken and site.locate(key) else []
+    return [Wanted(url_of(each), None, f"named in {label}", pattern=url) for each in keys]
 
 
 def in_markup(reach: Reach) -> Iterator[Wanted]:

@@ -20,9 +20,13 @@ _MOST_SHOWN = 5
 def files_loaded(site: Site, page: Page, included: Set[str]) -> Iterator[Wanted]:
     """`included` holds the keys that `--include` names."""
     base = page.embedded.base
-    served = [(site.own_url(url), load) for load in page.requested if (url := _url(load, base)) and site.serves(url)]
-    spelled = {key_of(url) for url, _ in served}
-    for url, load in served:
+    # Many sites may compute one name, and each look at its folder is costly.
+    served: dict[tuple[object, ...], tuple[str, Load]] = {}
+    for load in page.requested:
+        if (url := _url(load, base)) and site.serves(url):
+            served.setdefault((url, load.kind, load.traits, load.doubt), (site.own_url(url), load))
+    spelled = {key_of(url) for url, _ in served.values()}
+    for url, load in served.values():
         key, reason = key_of(url), f"{load.via} in {load.span.source.path}"
         if urls.is_web(url):
             if HOLE not in url and load.kind is not Kind.CONNECT and not load.doubt:

@@ -5,6 +5,7 @@ import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote_to_bytes
@@ -39,7 +40,7 @@ class File:
     path: Path | None = None
     encoding: str = "utf-8"
 
-    @property
+    @cached_property
     def label(self) -> str:
         return files.label(self.path) if self.path else self.key
 
@@ -83,7 +84,8 @@ class Site:
     address: Address = field(default_factory=Address)
     _packages: dict[str, Path] = field(default_factory=dict)
     """Where each package from above the root is mounted."""
-    _adopted: dict[str, File] = field(default_factory=dict)
+    _known: dict[str, File] = field(default_factory=dict)
+    """The files that have been found or adopted, by key."""
 
     def own_url(self, url: str) -> str:
         return own_url(url, self.address.asset_base)
@@ -142,8 +144,12 @@ class Site:
         """A file that a module imports, which may lie outside the root."""
         data = self.inputs.read(path)
         key = self._key_of(path) or f"/@outside/{digest(data)[:8]}/{path.name}"
-        self._adopted[key] = File(key, url_of(key), data, media_type(url_of(key)), path)
-        return self._adopted[key]
+        return self._keep(key, data, path)
+
+    def _keep(self, key: str, data: bytes, path: Path) -> File:
+        url = url_of(key)
+        file = self._known[key] = File(key, url, data, media_type(url), path)
+        return file
 
     def _places(self, key: str) -> Iterator[tuple[Path, Path]]:
         """The paths that a key may name, each with the folder that it must stay in."""
@@ -164,10 +170,10 @@ class Site:
     def find(self, url: str) -> File | None:
         """A local file, if there is one at this URL."""
         key = key_of(self.own_url(url))
-        if key in self._adopted or not self.is_local(url):
-            return self._adopted.get(key)
+        if key in self._known or not self.is_local(url):
+            return self._known.get(key)
         path = self.locate(key)
-        return File(key, url_of(key), self.inputs.read(path), media_type(url_of(key)), path) if path else None
+        return self._keep(key, self.inputs.read(path), path) if path else None
 
     def open(self, url: str, at: Span | None, kind: Kind, written: str = "") -> File:
         """A file that the page cannot do without."""
@@ -195,6 +201,9 @@ class Site:
         """The shortest start of a URL's path whose removal leaves the name of a file in the root."""
         slashes = (at for at, char in enumerate(path) if char == "/")
         return next((path[: at + 1] for at in slashes if self.locate(path[at:])), None)
+
+    def names_in(self, folder_key: str) -> set[str]:
+        return {name.rstrip("/") for folder, _ in self._places(folder_key) for name in self.inputs.entries(folder)}
 
     def walk(self, folder_key: str, depth: int = _DEEPEST_WALKED) -> Iterator[str]:
         """The keys of the files under a folder, without hidden ones, packages, or what links lead to."""
