@@ -109,3 +109,8 @@ def test_leaflet_from_source_keeps_its_marker(project, npm, witness):
     shutil.copytree(npm("loaders") / "leaflet", project / "node_modules/leaflet")
     code = f'import L from "leaflet"; import "leaflet/dist/leaflet.css"; {MARKER}'
     assert_shows_the_marker(witness, project.build({"ui/index.html": module(body=MAP), "ui/main.js": code}, "ui"))
+
+
+def test_a_modules_own_url_is_no_request_for_it(project):
+    files = {"index.html": module(), "main.js": "console.log('modulepreload', import.meta.url)"}
+    assert project.build(files).html.count("<script") == 1

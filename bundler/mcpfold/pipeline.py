@@ -65,9 +65,6 @@ def build_text(
     return build_entry(entry_of_text(text, options, inputs), options, inputs, save_lock, esbuild).bundle
 
 
-build_app = build
-
-
 def build_entry(
     entry: Entry, options: Options, inputs: Inputs, save_lock: bool = True, esbuild: Service | None = None
 ) -> Built:

@@ -52,7 +52,9 @@ def _in_script(reach: Reach, script: Script, bases: list[str]) -> list[Wanted | 
         before = script.data[max(0, start - 24) : start]
         is_expression = _IN_NEW_URL.search(before) or (is_media(name) and _JOINED.search(before))
         texts = _texts_around(script.node_at(end - 1), evaluator) if is_expression else []
-        if not any(map(files_at, texts)) and name in keys:
+        # The link writes each module's own URL in place of `import.meta.url`.
+        is_module_url = name.startswith(urls.OWN_ORIGIN) and keys.get(name) in reach.linked
+        if name in keys and not is_module_url and not any(map(files_at, texts)):
             found += _from_string(reach, script.node_at(end - 1), keys[name], evaluator)
         computed |= dict.fromkeys(texts)
     return [*found, *(wanted for text in computed for wanted in files_at(text))]
