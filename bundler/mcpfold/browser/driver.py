@@ -36,6 +36,8 @@ _REASONS = {"net::ERR_BLOCKED_BY_ORB": "its server sent an error page, or anothe
 _STREAMS = ("EventSource", "Media")
 _LONGEST_CHAIN = 4
 """How many requests in a row, each made on the answer to the last, are waited for. A page that polls has no last."""
+_PULSE_SECONDS = 0.5
+_MOST_TIMEOUTS = 3
 _WRONG_TARGET = re.compile(r"'postMessage'.*target origin provided \('([^']*)'\)")
 
 
@@ -72,7 +74,15 @@ class _Driver:
         return reply["result"].get("value")
 
     async def step(self, function: str, *arguments: object) -> Any:
-        return await asyncio.wait_for(self.evaluate(function, *arguments), self.seconds)
+        """A slow page is given longer for as long as it shows signs of life. Raises `TimeoutError` if it hangs."""
+        answer = asyncio.create_task(self.evaluate(function, *arguments))
+        try:
+            async with asyncio.timeout(_MOST_TIMEOUTS * self.seconds):
+                while not (await asyncio.wait([answer], timeout=_PULSE_SECONDS))[0]:
+                    await asyncio.wait_for(self.evaluate("Number"), self.seconds)
+            return answer.result()
+        finally:
+            answer.cancel()
 
     def content(self, event: Json) -> tuple[bytes, dict[str, str]] | None:
         url = event["request"]["url"]

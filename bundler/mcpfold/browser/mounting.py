@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from mcpfold_lint.policy.host import Host
+from mcpfold_lint.policy.judge import csp_on
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.source import Source, Span
 
@@ -51,7 +52,8 @@ class Mount:
 
     def policy(self, report_url: str) -> str:
         """The host's policies. The additions enforce nothing: they ask the browser to say more about what it blocks."""
-        headers = ", ".join(f"{header}; report-uri {report_url}" for header in self.host.headers(self.metadata.csp))
+        own = self.host.headers(csp_on(self.host, self.metadata))
+        headers = ", ".join(f"{header}; report-uri {report_url}" for header in own)
         return re.sub(r"[\r\n\0]", " ", headers).replace("script-src ", "script-src 'report-sample' ")
 
     @property

@@ -144,7 +144,7 @@ class Preview:
         record = engine.Record(sightings, self._sandbox_origin(request), Ending[seen["ending"]])
         with self.current.changed:
             live = engine.report_of([engine.visit_of(showing.mount, record)], showing.subject.settings)
-        report = showing.subject.together_with(live)
+        report = showing.subject.known.with_run(live)
         shown = [fields(finding) | {"isLive": finding in live.findings} for finding in report.errors + report.warnings]
         return {"findings": shown, "stderr": self._stderr()}
 

@@ -45,16 +45,6 @@ class Subject:
     def on(self, host: Host) -> Mount:
         return Mount(self.page, self.metadata, host, self.tool)
 
-    def together_with(self, seen: Report) -> Report:
-        """Adds what a run saw, but for what is already known as an error, with its own fix."""
-        errors = {(error.directive, error.blocked, host) for error in self.known.errors for host in error.hosts}
-        news = (
-            finding
-            for finding in seen.findings
-            if not (finding.blocked and errors >= {(finding.directive, finding.blocked, h) for h in finding.hosts})
-        )
-        return Report.combine([self.known, replace(seen, findings=list(news))])
-
 
 @dataclass(frozen=True)
 class Call:

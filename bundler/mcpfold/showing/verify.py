@@ -56,7 +56,7 @@ def _run(
         visits = list(islice(all_visits, len(view.settings.chosen)))
         pictures = tuple(Screenshot(view.name, visit.host.name, visit.picture) for visit in visits if visit.picture)
         parts.append(
-            Verified(view.together_with(running.verdict(visits, view.settings)), pictures, 1, frozenset(inputs.paths))
+            Verified(view.known.with_run(running.verdict(visits, view.settings)), pictures, 1, frozenset(inputs.paths))
         )
     return Verified.combine(parts)
 

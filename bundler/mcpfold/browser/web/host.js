@@ -12,12 +12,14 @@ const PATIENCE_MS = 2000;
 
 const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
-// The first truthy result, or the last one. Only the pauses are counted, so a busy page does not use up its time.
+// The first truthy result, or the last one. A long task of the page uses up little of its time.
 async function poll(ms, attempt) {
-  for (let waited = 0; ; waited += POLL_MS) {
+  for (let waited = 0; ; ) {
+    const began = performance.now();
     const result = await attempt();
     if (result || waited >= ms) return result;
     await pause(POLL_MS);
+    waited += Math.min(performance.now() - began, 6 * POLL_MS);
   }
 }
 

@@ -9,6 +9,7 @@ const STIRRING_MS = 600;
 const TIMERS_MS = 1200;
 const timersDue = new Map();
 let stirrings = 0;
+let framesAsked = 0;
 
 // A proxy keeps the function's name and its native look.
 function intercept(owner, name, apply) {
@@ -29,6 +30,7 @@ function watchActivity() {
       return id;
     });
   }
+  intercept(window, "requestAnimationFrame", (native, args) => (framesAsked++, native(...args)));
   for (const name of ["clearTimeout", "clearInterval"]) {
     intercept(window, name, (native, args) => (timersDue.delete(args[0]), native(...args)));
   }
@@ -38,11 +40,13 @@ function watchActivity() {
 const round = () => new Promise((resume) => (nextFrame(() => later(resume, ROUND_MS / 2)), later(resume, 500)));
 
 async function rest() {
-  for (let spent = 0, calm = 0; spent < TIMERS_MS; ) {
-    const [began, before] = [clock(), stirrings];
+  for (let spent = 0, calm = 0, animated = 0; spent < TIMERS_MS; ) {
+    const [began, before, framesBefore] = [clock(), stirrings, framesAsked];
     await round();
     if (document.readyState === "loading") continue;
-    spent += Math.min(clock() - began, ROUND_MS);
+    // Without a graphics card, each frame of a 3D scene can take a second, and waiting for more of them shows nothing new.
+    animated = framesAsked > framesBefore ? animated + 1 : 0;
+    spent += Math.min(clock() - began, animated > CALM_ROUNDS ? TIMERS_MS / CALM_ROUNDS : ROUND_MS);
     calm = stirrings === before || spent > STIRRING_MS ? calm + 1 : 0;
     const horizon = clock() + TIMERS_MS - spent;
     if (calm >= CALM_ROUNDS && ![...timersDue.values()].some((due) => due < horizon)) return;
