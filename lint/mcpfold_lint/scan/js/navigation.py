@@ -11,14 +11,20 @@ from .syntax import ASSIGNMENTS, arguments, callee, entries, member_name
 from .tree import Node
 
 _MAY_STAY = Doubt("its URL is known only at run time, and may be only a fragment", Severity.NOTE)
+_WEB = ("", "http", "https")
 _PREFIXES = {"href": "", "pathname": "", "search": "?"}
 
 
 def _to(evaluator: Evaluator, value: Node, site: Node, prefix: str = "") -> Iterator[Use]:
-    for url in (prefix + each.text.strip().removeprefix(prefix) for each in evaluator.texts(value)):
-        if not urls.is_fragment_of_the_page(url) and urls.scheme_of(url) in ("", "http", "https"):
-            is_unknown = url.removeprefix(urls.OWN_ORIGIN).lstrip("/").startswith(HOLE)
-            yield Use(Feature.VIEW_EXIT, url, site.span, _MAY_STAY if is_unknown else None)
+    choices = [prefix + each.text.strip().removeprefix(prefix) for each in evaluator.texts(value)]
+    leaving = [url for url in choices if not urls.is_fragment_of_the_page(url) and urls.scheme_of(url) in _WEB]
+    known = [url for url in leaving if not url.removeprefix(urls.OWN_ORIGIN).lstrip("/").startswith(HOLE)]
+    if known:
+        # A router has such code as its last resort, for a URL that it works out or for the root.
+        is_spelt_out = len(choices) == 1 and known[0] != "/"
+        yield Use(Feature.VIEW_EXIT, known[0], site.span, None if is_spelt_out else MAY_BE_ROUTED)
+    elif leaving:
+        yield Use(Feature.VIEW_EXIT, HOLE, site.span, _MAY_STAY)
 
 
 def location_use(evaluator: Evaluator, location: Node) -> Iterator[Use]:

@@ -30,7 +30,7 @@ def without_bare_base_paths(values: Values, site: Node) -> Iterator[Value]:
     """Libraries default a base path to "./" or "/". If the name that follows it is unknown, so is the URL."""
     is_partly_unknown = any(value.kind is Is.UNKNOWN or HOLE in value.text for value in values)
     for value in values:
-        is_bare = value.kind is Is.TEXT and value.text and not value.text.strip(f"./{HOLE}")
+        is_bare = value.kind is Is.TEXT and value.text and not value.text.strip(f"./?&{HOLE}")
         is_spelt_here = value.node and site.contains(value.node)
         yield Value(Is.TEXT, HOLE) if is_partly_unknown and is_bare and not is_spelt_here else value
 

@@ -41,6 +41,8 @@ _OPEN_PLACE = re.compile(
 )
 _IN_DATA_URL = re.compile(r"""["'(=]data:[^"')\s]*\Z""")
 _CONTEXT = 400
+# A minifier renames the `html` and `css` tags of Lit and its like.
+_LONGEST_MINIFIED_TAG = 3
 _TAG = re.compile(r"<[a-zA-Z][\w-]*[\s>/]")
 _CSS_PROPERTY = re.compile(
     r"(?i)(webkit|-webkit-)?(background|mask|border-?image|list-?style|cursor|content|--|style|css)"
@@ -140,6 +142,8 @@ def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
         name = callee_name(call)
         if name in ("write", "writeln") and "document" not in callee(call).text.lower():
             return Fate.UNKNOWN
+        if end.type == "template_string" and call is parent and len(name) <= _LONGEST_MINIFIED_TAG:
+            return Fate.LIVE
         if name == "createTextNode":
             return Fate.INERT if is_markup else Fate.LIVE
         return _BY_CALLEE.get(name, Fate.UNKNOWN)
