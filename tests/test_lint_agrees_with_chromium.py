@@ -121,6 +121,14 @@ SCRIPTS = {
     "class-like-zods": "const jitless = false; class Doc { content = []; compile() { const F = Function; return new F(...[], this.content.join('')); } } (() => new Doc().compile())()",
     "chained-over-lines": "const e = new Image; e\n  .src /* lazily */ = 'A/x'; f\n  .setAttribute( // a frame\n 'src', 'B/')",
     "own-address-and-a-fragment": "s.innerHTML = '<rect id=r width=9 height=9 />'; r.style.fill = `url(${location.href}#paint)`",
+    "spread-and-apply": "const get = (...all) => fetch(...all); get('A/'); function old() { fetch.apply(window, arguments); } old('B/')",
+    "promised": "const base = async () => 'A/'; base().then(u => fetch(u)); Promise.resolve('B/').then(fetch)",
+    "object-entries": "for (const [name, u] of Object.entries({'https://c.example.test': 'A/'})) fetch(u)",
+    "parsed-json": """fetch(JSON.parse('{"api": "A/", "docs": "B/"}').api)""",
+    "development-switches": "if (location.protocol === 'file:' || location.hostname.includes('localhost') || ['localhost', '127.0.0.1'].includes(location.hostname) || /^localhost$/.test(location.hostname)) fetch('A/'); else fetch('B/')",
+    "setting-in-an-object": "const C = {debug: false}, D = {on: false}; D.on = true; if (C.debug) fetch('A/'); if (D.on) fetch('B/')",
+    "switch-on-a-constant": "const ENV = 'live'; switch (ENV) { case 'dev': fetch('A/'); break; case 'live': case 'staging': fetch('B/'); }",
+    "eval-of-no-string": "eval(1); eval({})",
     "object-data": "const o = document.createElement('object'); o.data = 'A/x'; p.append(o)",
     "many-callers": "var H = 'A', K = 'B'; const api = u => fetch(u); " + "".join(f"function c{n}(id) {{ let u = H; api(u + '/{n}/' + id); }} c{n}(1);" for n in range(150)) + "function z() { let u = 1; u = K; api(`${u}/z`); } z()",
 }  # fmt: skip
@@ -151,6 +159,8 @@ MARKUP = {
     "named-in-a-string-handler": "<p id=p></p><script>function go() { fetch('A/'); } if (false) go(); p.innerHTML = '<b onclick=\"go()\"></b>'; p.firstChild.click()</script>",
     "element-named-process": "<p id=process></p><script>if (typeof process != 'undefined') fetch('A/')</script>",
     "resolved-through-the-import-map": '<script type=importmap>{"imports":{"a":"A/a.js"}}</script><script type=module>fetch(import.meta.resolve("a"))</script>',
+    "settings-in-markup": """<meta name=api content="A/"><p id=p data-api-url="B/"></p><script id=c type=application/json>{"u": "https://c.example.test"}</script>"""
+    "<script>fetch(document.querySelector('meta[name=api]').content); fetch(p.dataset.apiUrl); fetch(JSON.parse(c.textContent).u)</script>",
     "refresh": "<meta http-equiv=refresh content='0;url=A/'>",
 }  # fmt: skip
 

@@ -26,7 +26,7 @@ def handshake(scripts: Iterable[Script], loads: Iterable[Load]) -> Use | None:
             return Use(Feature.HANDSHAKE, "ui/initialize", script.source.span(*found.span()))
     for load in loads:
         is_named = load.url.strip(HOLE) and load.url not in (INLINE, EVAL, WASM_EVAL)
-        if load.kind is Kind.SCRIPT and is_named and Trait.HINT not in load.traits:
+        if load.kind is Kind.SCRIPT and is_named and not load.traits & {Trait.HINT, Trait.IN_WORKER}:
             return Use(Feature.HANDSHAKE, load.url, load.span, _UNREAD)
     return None
 

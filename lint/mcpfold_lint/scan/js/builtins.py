@@ -5,10 +5,11 @@ from urllib.parse import quote
 
 from ... import search, urls
 from ...loads import HOLE
+from ...source import Source
 from . import dom
 from .evaluation import Evaluation
-from .syntax import MEMBERS, WINDOW_NAMES, arguments, member_name, unwrap
-from .tree import Node
+from .syntax import MEMBERS, WINDOW_NAMES, arguments, literal, member_name, unwrap
+from .tree import Node, Script
 from .values import UNKNOWN, Frame, Is, Value, Values, as_text, concatenate, text, union
 
 _WINDOW_NAMES = (*WINDOW_NAMES, "global")
@@ -33,8 +34,9 @@ _PASSES_ITS_ARGUMENT = (
     *("Object.freeze", "Object.seal", "Object.defineProperty", "Object.getPrototypeOf", "Object.values"),
     *("Array.from", "Promise.resolve", "Request", "Set"),
 )
+_LONGEST_JSON = 50_000
 _SAME_TEXT = ("toString", "trim", "trimStart", "trimEnd", "valueOf", "normalize", "toLowerCase")
-_LISTS = (Is.ARRAY, Is.MAPPED, Is.ELEMENTS)
+_LISTS = (Is.ARRAY, Is.MAPPED, Is.ELEMENTS, Is.ENTRIES)
 _PICKS_AN_ITEM = ("find", "at", "item", "namedItem")
 _SAME_ITEMS = ("filter", "slice", "sort", "reverse", "flat", "toSorted")
 
@@ -80,11 +82,28 @@ def result(evaluator: Evaluation, path: str, call: Node, frame: Frame | None) ->
             text(HOLE.join(quote(part, safe="", errors="replace") for part in value.text.split(HOLE)))
             for value in evaluator.texts(given[0], frame)
         )
+    if given and path == "JSON.parse":
+        return union(_parsed_json(evaluator, value, call) for value in evaluator.value(given[0], frame))
+    if given and path == "Object.entries":
+        objects = evaluator.value(given[0], frame)
+        return tuple(value._replace(kind=Is.ENTRIES) if value.kind is Is.OBJECT else UNKNOWN[0] for value in objects)
     if given and path == "Object.assign":
         return union(evaluator.value(argument, frame) for argument in given)
     if given and path == "import.meta.resolve":
         return union(_resolved_specifier(evaluator, value, call) for value in evaluator.texts(given[0], frame))
     return (Value(Is.NATIVE, path, call),) if call.type == "new_expression" else UNKNOWN
+
+
+def _parsed_json(evaluator: Evaluation, written: Value, call: Node) -> Values:
+    """JSON is JavaScript, so it is read as a script of its own. All of it is reported at the call."""
+    if written.kind is not Is.TEXT or HOLE in written.text or len(written.text) > _LONGEST_JSON:
+        return UNKNOWN
+    if written.text not in evaluator.parsed_json:
+        source = Source.standing_for(f"({written.text})".encode(errors="replace"), call.span)
+        evaluator.parsed_json[written.text] = Script(source)
+        evaluator.parsed_json[written.text].parse_whole()
+    script = evaluator.parsed_json[written.text]
+    return UNKNOWN if script.syntax_error() else evaluator.value(script.node_at(0))
 
 
 def _resolved_specifier(evaluator: Evaluation, specifier: Value, call: Node) -> Values:
@@ -119,6 +138,9 @@ def method_result(evaluator: Evaluation, call: Node, target: Node, frame: Frame 
         )
     if name in dom.FINDERS and given:
         return union(dom.found(evaluator.document, name, query.text) for query in evaluator.texts(given[0], frame))
+    if name == "getAttribute" and given and (wanted := literal(given[0]) or "").startswith(("data-", "content")):
+        elements = (owner.element for owner in evaluator.value(target["object"], frame))
+        return tuple((element and dom.attribute(element, wanted)) or UNKNOWN[0] for element in elements)
     if name in ("appendChild", "insertBefore") and given:
         return evaluator.value(given[0], frame)
     if name in ("bind", "cloneNode"):

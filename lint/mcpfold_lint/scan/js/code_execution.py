@@ -38,10 +38,15 @@ def _is_last_resort(node: Node) -> bool:
     return False
 
 
+def _may_be_a_string(given: list[Node]) -> bool:
+    """eval gives anything else back untouched."""
+    return any(node.type not in ("number", "object", "array", "null", *FUNCTIONS) for node in given)
+
+
 def evaluation(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
     given = [literal(argument) for argument in call.arguments or []]
     code = given[-1] if given else ""
-    if name == "eval" and call.arguments == []:
+    if name == "eval" and call.arguments is not None and not _may_be_a_string(call.arguments[:1]):
         return
     if code is not None and call.arguments is not None:
         bare = code.strip().rstrip(";")

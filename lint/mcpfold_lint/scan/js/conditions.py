@@ -3,6 +3,7 @@
 This is stricter than value tracking: a wrong answer here hides a load, so only constants and built-ins count.
 """
 
+import re
 from enum import Enum, auto
 
 from ...search import GAP
@@ -11,10 +12,22 @@ from ..document import Document
 from .mentions import WRITTEN, Search
 from .natives import ABSENT, PRESENT, PRESENT_ON_ELEMENTS
 from .scopes import Binding
-from .syntax import FUNCTIONS, MEMBERS, WINDOW_NAMES, arguments, is_target, literal, member_name, unwrap
+from .syntax import (
+    FUNCTIONS,
+    MEMBERS,
+    WINDOW_NAMES,
+    arguments,
+    callee,
+    entries,
+    is_target,
+    literal,
+    member_name,
+    unwrap,
+)
 from .tree import Node, Role
 
 _HOST_NAMES = ("location.hostname", "location.host")
+_THIS_MACHINE = re.compile(r"(?:\W*+(?:localhost|127[\d.\\]*+|0[0.\\]{6,9}+|::1))++\W*+i?")
 _MAY_BE_DEFINED = rb"""%b|["'`]?%b[:,}]""" % (WRITTEN, GAP)
 _DEEPEST = 12
 _LONGEST_PATH = 4
@@ -42,6 +55,11 @@ def _dotted_name(node: Node) -> tuple[Node, str]:
     if node.type != "identifier":
         return node, ""
     return node, ".".join(names if names and node.text in WINDOW_NAMES else [node.text, *names])
+
+
+def _initial_value(binding: Binding) -> Node | None:
+    declarator = binding.declarations[0].parent if len(binding.declarations) == 1 else None
+    return declarator.field("value") if declarator and declarator.type == "variable_declarator" else None
 
 
 def _are_equal(left: Constant, right: Constant, is_strict: bool) -> Constant:
@@ -106,6 +124,10 @@ class Conditions:
             return self._binary(node, depth)
         if path := self._built_in(node):
             return OWN_HOST if path in _HOST_NAMES else Special.OBJECT if path in PRESENT else Special.UNDEFINED
+        if node.type == "member_expression" and node["object"].type == "identifier":
+            return self._setting(self.search.scopes.binding(node["object"]), node["property"].text, depth)
+        if node.type == "call_expression" and self._asks_for_this_machine(node):
+            return False
         is_variable = node.type == "identifier"
         return self._variable(self.search.scopes.binding(node), depth) if is_variable else Special.UNDECIDED
 
@@ -117,6 +139,32 @@ class Conditions:
         if not is_known or node.script.role is Role.WORKER or self.search.scopes.binding(variable).declarations:
             return ""
         return "" if path in ABSENT and self._is_defined(path) else path
+
+    def _asks_for_this_machine(self, call: Node) -> bool:
+        """`location.hostname.includes("localhost")`, or the same question put to a list or a pattern."""
+        sides = [callee(call)["object"], *arguments(call)]
+        if len(sides) != 2 or member_name(callee(call)) not in ("includes", "startsWith", "endsWith", "test", "match"):
+            return False
+        host, sought = sides if _THIS_MACHINE.fullmatch(sides[1].text) else reversed(sides)
+        return bool(_THIS_MACHINE.fullmatch(sought.text)) and self._built_in(host) in _HOST_NAMES
+
+    def _asks_for_a_file(self, comparison: Node) -> bool:
+        """Hosts differ in the page's protocol, but none opens it from a file."""
+        sides = {literal(side) or _dotted_name(side)[1] for side in (comparison["left"], comparison["right"])}
+        return sides == {"location.protocol", "file:"}
+
+    def _setting(self, binding: Binding, name: str, depth: int) -> Constant:
+        """A property of a literal such as `const CONFIG = { debug: false }`, if all that is done with it is reading."""
+        initial = _initial_value(binding)
+        written = dict(entries(initial)) if initial and initial.type == "object" else {}
+        value = self.constant(written[name], depth) if name in written and None not in written else Special.UNDECIDED
+        if value is Special.UNDECIDED or not (binding.is_constant or binding.scope):
+            return Special.UNDECIDED
+        mentions, complete = self.search.references(binding)
+        uses = [mention.parent for mention in mentions]
+        is_only_read = all(use.type == "member_expression" and not is_target(use) for use in uses)
+        has_methods = any(each.type in FUNCTIONS for each in written.values())
+        return value if complete and is_only_read and not has_methods else Special.UNDECIDED
 
     def _is_defined(self, name: str) -> bool:
         if name not in self._defined:
@@ -146,6 +194,8 @@ class Conditions:
             return path not in ABSENT if path else Special.UNDECIDED
         if operator not in ("==", "===", "!=", "!==", "<", ">"):
             return Special.UNDECIDED
+        if operator[0] in "=!" and self._asks_for_a_file(node):
+            return operator.startswith("!")
         right = self.constant(node["right"], depth)
         left = right if right is Special.UNDECIDED else self.constant(node["left"], depth)
         if left is Special.UNDECIDED:
@@ -160,8 +210,7 @@ class Conditions:
 
     def _variable(self, binding: Binding, depth: int) -> Constant:
         if binding not in self._variables:
-            declarator = binding.declarations[0].parent if len(binding.declarations) == 1 else None
-            initial = declarator.field("value") if declarator and declarator.type == "variable_declarator" else None
+            initial = _initial_value(binding)
             value = self.constant(initial, depth) if initial else Special.UNDECIDED
             is_kept = value is Special.UNDECIDED or self._never_changes(binding)
             self._variables[binding] = value if is_kept else Special.UNDECIDED

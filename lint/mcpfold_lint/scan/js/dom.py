@@ -3,7 +3,7 @@
 import re
 
 from ..attributes import url_names
-from ..document import Document
+from ..document import Document, Element
 from .syntax import ASSIGNMENTS, MEMBERS, arguments, callee, callee_name, member_name
 from .tree import Node
 from .values import Is, Value, Values, union
@@ -28,12 +28,32 @@ _ALWAYS_AN_ELEMENT = (
 )
 _RELATIVES = ("firstChild", "lastChild", "nextSibling", "previousSibling", "parentNode")
 _LAST_TAG = re.compile(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)(?:[.#:\[][^\s>+~,]*)?$")
+_META_BY_NAME = re.compile(r"""meta\[name=["']?([^"'\]]+)["']?\]""")
 _LONGEST_QUERY = 200
+
+
+def _written_in_markup(owner: Value, element: Element, name: str) -> Value | None:
+    """Templates on a server hand a page its settings in `data-` attributes, `<meta>` tags and blocks of JSON."""
+    if owner.kind is Is.DATASET:
+        return attribute(element, "data-" + re.sub("[A-Z]", lambda capital: f"-{capital[0].lower()}", name))
+    if name == "dataset":
+        return Value(Is.DATASET, element=element)
+    if element.tag == "script" and name in ("textContent", "innerText", "innerHTML", "text"):
+        return Value(Is.TEXT, element.text.data.decode(errors="replace"))
+    return attribute(element, name) if (element.tag, name) == ("meta", "content") else None
+
+
+def attribute(element: Element, name: str) -> Value | None:
+    """An empty one is there for a script to fill in, so its value is unknown."""
+    is_setting = name.startswith("data-") or name == "content"
+    return Value(Is.TEXT, element.get(name)) if is_setting and element.get(name) else None
 
 
 def member(owner: Value, name: str) -> Value | None:
     if owner.kind is Is.GLOBAL and owner.text == "document":
         return _OF_THE_DOCUMENT.get(name)
+    if owner.element and (written := _written_in_markup(owner, owner.element, name)):
+        return written
     if owner.kind is Is.ELEMENTS:
         return None if name == "length" else Value(Is.ELEMENT, owner.text)
     if owner.kind is Is.EVENT and name in ("target", "currentTarget"):
@@ -48,14 +68,17 @@ def member(owner: Value, name: str) -> Value | None:
 def found(document: Document, method: str, query: str) -> Values:
     """What one of `FINDERS` gives."""
     selector = {"getElementsByClassName": f".{query}", "getElementsByName": f'[name="{query}"]'}.get(method, query)
-    if method == "getElementById" or (selector[:1] == "#" and selector[1:] in document.ids):
+    if method == "getElementById" or (method == "querySelector" and re.fullmatch(r"#[\w-]+", query)):
         element = document.ids.get(query.removeprefix("#"))
-        tags = [element.tag] if element else []
-    elif last := _LAST_TAG.search(selector[-_LONGEST_QUERY:]):
+        return (Value(Is.ELEMENT, element.tag if element else "", element=element),)
+    if method == "querySelector" and (meta := _META_BY_NAME.fullmatch(query)):
+        named = (each for each in document.elements if each.tag == "meta" and each.get("name") == meta[1])
+        return (Value(Is.ELEMENT, "meta", element=next(named, None)),)
+    if last := _LAST_TAG.search(selector[-_LONGEST_QUERY:]):
         tags = [last[1].lower()]
     else:
         tags = document.select(selector[:_LONGEST_QUERY]) or []
-    if method in ("getElementById", "querySelector", "closest"):
+    if method in ("querySelector", "closest"):
         return (Value(Is.ELEMENT, tags[0] if tags else ""),)
     return union([[Value(Is.ELEMENTS, tag) for tag in tags or [""]]])
 

@@ -61,6 +61,12 @@ class Evaluator(Evaluation):
             self._known[node, frame, self.callers_left] = result
         return result
 
+    def parameter(self, function: Node, index: int, frame: Frame | None) -> Values:
+        return variables.argument(self, function, index, frame)
+
+    def member(self, owners: Values, name: str) -> Values:
+        return members.read(self, owners, name)
+
     def items(self, owners: Values) -> Values:
         return members.everything_in(self, owners)
 

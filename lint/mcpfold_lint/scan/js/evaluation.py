@@ -27,12 +27,23 @@ class Call(NamedTuple):
     """None when they cannot be told apart."""
     items_of: Node | None = None
     """The array whose items are passed, as by `map`."""
+    promise: Node | None = None
+    """The promise whose result is passed, by `then`."""
+    applied: Node | None = None
+    """The array of all the arguments, for `apply`."""
 
     def argument(self, evaluator: "Evaluation", index: int) -> Values:
         if self.items_of and index == 0:
             return evaluator.items(evaluator.value(self.items_of))
-        if self.arguments is None or any(a.type == "spread_element" for a in self.arguments[: index + 1]):
+        if self.promise and index == 0:
+            return evaluator.value(self.promise)
+        if self.applied:
+            return evaluator.member(evaluator.value(self.applied), str(index))
+        if self.arguments is None:
             return UNKNOWN
+        for position, given in enumerate(self.arguments[: index + 1]):
+            if given.type == "spread_element":
+                return evaluator.member(evaluator.value(given.children[0]), str(index - position))
         return evaluator.value(self.arguments[index]) if index < len(self.arguments) else NOTHING
 
     def place_of(self, index: int) -> Node:
@@ -53,6 +64,7 @@ class Evaluation(ABC):
         self.conditions = Conditions(self.search, document)
         self.reachability = Reachability(self.conditions)
         self.budget = Budget()
+        self.parsed_json: dict[str, Script] = {}
         self.known_calls: dict[Node, Calls] = {}
         self.callers_left = 0
         """How many more levels of callers a parameter may be followed through."""
@@ -64,6 +76,13 @@ class Evaluation(ABC):
     @abstractmethod
     def returned(self, function: Value, given: list[Node] | None, frame: Frame | None = None) -> Values:
         """What a function returns for these arguments, or for all its callers when none are given."""
+
+    @abstractmethod
+    def parameter(self, function: Node, index: int, frame: Frame | None) -> Values:
+        """What a function is given at an index."""
+
+    @abstractmethod
+    def member(self, owners: Values, name: str) -> Values: ...
 
     @abstractmethod
     def items(self, owners: Values) -> Values:

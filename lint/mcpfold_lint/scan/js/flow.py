@@ -46,11 +46,15 @@ def _as_call(node: Node) -> Call | None:
     parent, outer = node.parent, node.parent.parent
     if parent.type in CALLS and callee(parent) is node:
         return Call(parent, arguments(parent))
-    if member_name(parent) in ("call", "apply") and outer.type == "call_expression":
-        return Call(outer, arguments(outer)[1:] if member_name(parent) == "call" else None)
+    if member_name(parent) == "call" and outer.type == "call_expression":
+        return Call(outer, arguments(outer)[1:])
+    if member_name(parent) == "apply" and outer.type == "call_expression":
+        return Call(outer, None, applied=next(iter(arguments(outer)[1:]), None))
     if parent.type == "arguments" and parent.children[0] is node:
         if callee_name(outer) in _VISITS_ITEMS and callee(outer).type in MEMBERS:
             return Call(outer, None, callee(outer)["object"])
+        if callee_name(outer) == "then" and callee(outer).type in MEMBERS:
+            return Call(outer, None, promise=callee(outer)["object"])
         if callee_name(outer) in ("createElement", "jsx", "jsxs", "h") or _is_jsx(outer):
             return Call(outer, parent.children[1:2])
     return None

@@ -7,7 +7,7 @@ from .evaluation import Evaluation
 from .mentions import WRITTEN
 from .syntax import ASSIGNMENTS, CLASSES, arguments, entries, is_getter, is_static, member_name
 from .tree import Node
-from .values import NOTHING, UNKNOWN, Is, Value, Values, union
+from .values import NOTHING, UNKNOWN, Is, Value, Values, text, union
 
 _PUSHED_TO = rb"\.(?:push|unshift)\("
 _LONGEST_LISTED = 200_000
@@ -26,6 +26,10 @@ def _read(evaluator: Evaluation, owner: Value, name: str) -> Values:
         if int(name) < len(items) and all(item.type != "spread_element" for item in items):
             return evaluator.value(items[int(name)], owner.frame)
         return everything_in(evaluator, (owner,))
+    if owner.kind is Is.REST and owner.node and name.isdecimal():
+        return evaluator.parameter(owner.node, int(owner.text) + int(name), owner.frame)
+    if owner.kind is Is.ENTRY and owner.node and name in ("0", "1"):
+        return text(owner.text) if name == "0" else evaluator.value(owner.node, owner.frame)
     if owner.kind not in _HAS_MEMBERS or owner.node is None:
         return builtins.member(owner, name)
     if name == "constructor" and owner.kind is Is.FUNCTION:
@@ -145,6 +149,8 @@ def _contents(evaluator: Evaluation, owner: Value) -> Iterator[Values]:
         yield (Value(Is.ELEMENT, owner.text),)
     elif node is None or node.end - node.start > _LONGEST_LISTED:
         yield () if owner.kind is Is.NOTHING else UNKNOWN
+    elif owner.kind is Is.ENTRIES:
+        yield tuple(Value(Is.ENTRY, key, value, owner.frame) if key else UNKNOWN[0] for key, value in entries(node))
     elif owner.kind is Is.MAPPED:
         for function in evaluator.value(arguments(node)[0], owner.frame):
             yield evaluator.returned(function, None) if function.kind is Is.FUNCTION else UNKNOWN

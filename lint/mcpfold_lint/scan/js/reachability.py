@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .conditions import Conditions, Special
 from .mentions import ANYTHING
-from .syntax import FUNCTIONS, ancestors, inherited
+from .syntax import FUNCTIONS, ancestors, inherited, literal
 from .tree import Node
 
 _EXIT_WORDS = ("return", "throw", "break", "continue")
@@ -89,11 +89,21 @@ class Reachability:
         parent = node.parent
         if guard := _guard_around(node):
             return self.conditions.truth(guard.test) is (not guard.needed)
+        if node.type == "switch_case" and self._is_never_chosen(node):
+            return True
         if parent.type in _RUNS_IN_ORDER:
             return node.type not in _HOISTED and node.start >= self._live_end(parent)
         if parent.type in ("binary_expression", "augmented_assignment_expression") and node is parent["right"]:
             return parent.operator.startswith("??") and self.conditions.constant(parent["left"]) is Special.OBJECT
         return False
+
+    def _is_never_chosen(self, case: Node) -> bool:
+        """Whether a `switch` is on a constant string that is not this case's, and no other case falls into it."""
+        subject, label = self.conditions.constant(case.parent.parent["value"]), literal(case["value"])
+        if not isinstance(subject, str) or label in (None, subject):
+            return False
+        earlier = [other for other in case.parent.children if other.end <= case.start][-1:]
+        return all(other.children and _last_statement(other.children[-1]).type in _EXITS for other in earlier)
 
     def _live_end(self, block: Node) -> int:
         if block not in self._live_ends:

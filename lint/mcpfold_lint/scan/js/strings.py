@@ -67,7 +67,7 @@ _BY_PROPERTY = {
 _BY_CALLEE = {
     **dict.fromkeys(("write", "writeln", "createContextualFragment"), Fate.DOCUMENT),
     **dict.fromkeys(("insertAdjacentHTML", "setHTMLUnsafe", "insertRule", "replaceSync", "setProperty"), Fate.LIVE),
-    **dict.fromkeys(("html", "svg", "css", "setAttribute"), Fate.LIVE),
+    **dict.fromkeys(("html", "svg", "css", "setAttribute", "jQuery"), Fate.LIVE),
     **dict.fromkeys(("log", "warn", "error", "info", "debug", "Error", "TypeError", "writeText"), Fate.INERT),
     **dict.fromkeys(("includes", "startsWith", "endsWith", "indexOf", "split", "RegExp", "Blob"), Fate.INERT),
     **dict.fromkeys(("encodeURIComponent", "btoa", "stringify"), Fate.INERT),
@@ -143,6 +143,9 @@ def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
         if name in ("write", "writeln") and "document" not in callee(call).text.lower():
             return Fate.UNKNOWN
         if end.type == "template_string" and call is parent and len(name) <= _LONGEST_MINIFIED_TAG:
+            return Fate.LIVE
+        # jQuery parses what these are given. The DOM's methods of the same names insert text.
+        if name in ("append", "prepend", "before", "after") and callee(call).text.startswith(("$", "jQuery")):
             return Fate.LIVE
         if name == "createTextNode":
             return Fate.INERT if is_markup else Fate.LIVE

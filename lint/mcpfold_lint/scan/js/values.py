@@ -5,6 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ...loads import HOLE
+from ..document import Element
 from .tree import Node
 
 MOST_ALTERNATIVES = 64
@@ -36,6 +37,13 @@ class Is(Enum):
     """`text` is the tag, if known."""
     ELEMENTS = auto()
     """A list of elements of the tag in `text`, if known."""
+    DATASET = auto()
+    ENTRIES = auto()
+    """What `Object.entries` gives for the object in `node`."""
+    ENTRY = auto()
+    """A key and a value; `node` is the value."""
+    REST = auto()
+    """The arguments of the function in `node`, from the index in `text` on."""
     EVENT = auto()
     """`text` is the tag of the element that listens for it, if known."""
 
@@ -60,6 +68,8 @@ class Value(NamedTuple):
     node: Node | None = None
     """Where it was written."""
     frame: Frame | None = None
+    element: Element | None = None
+    """The element of the document that it is, or belongs to."""
 
 
 Values = tuple[Value, ...]

@@ -37,6 +37,8 @@ _ALWAYS_RUNS_ITS_PARTS = (
 def read(evaluator: Evaluation, identifier: Node, frame: Frame | None) -> Values:
     binding = evaluator.scopes.binding(identifier)
     if binding.scope is None and not binding.declarations:
+        if binding.name == "arguments" and (function := enclosing_function(identifier)):
+            return (Value(Is.REST, "0", function, frame),)
         if binding.name == "event" and identifier.script.role is Role.HANDLER:
             return (Value(Is.EVENT, identifier.script.owner_tag),)
         return read_global(evaluator, binding.name)
@@ -53,7 +55,7 @@ def read_global(evaluator: Evaluation, name: str) -> Values:
     if written := _written_values(evaluator, binding, None, None):
         return written
     element = evaluator.document.ids.get(name)
-    return (Value(Is.ELEMENT, element.tag) if element else Value(Is.GLOBAL, name),)
+    return (Value(Is.ELEMENT, element.tag, element=element) if element else Value(Is.GLOBAL, name),)
 
 
 def _writes(evaluator: Evaluation, binding: Binding, use: Node | None) -> Mentions:
@@ -145,7 +147,10 @@ def _received(evaluator: Evaluation, target: Node, frame: Frame | None) -> Value
         return evaluator.value(parent if parent.operator == "+=" else parent["right"], frame)
     if parent.type == "formal_parameters" or (parent.type == "arrow_function" and parent["parameter"] is target):
         function = parent if parent.type == "arrow_function" else parent.parent
-        return _argument(evaluator, function, parameters(function).index(target), frame)
+        return argument(evaluator, function, parameters(function).index(target), frame)
+    if parent.type == "rest_pattern" and parent.parent.type == "formal_parameters":
+        function = parent.parent.parent
+        return (Value(Is.REST, str(parameters(function).index(parent)), function, frame),)
     if parent.type in FUNCTIONS or parent.type in CLASSES:
         return evaluator.value(parent, frame)
     if parent.type in ("assignment_pattern", "object_assignment_pattern"):
@@ -172,7 +177,7 @@ def _destructured(evaluator: Evaluation, entry: Node, name: Node, frame: Frame |
     return _bound(evaluator, entry, frame)
 
 
-def _argument(evaluator: Evaluation, function: Node, index: int, frame: Frame | None) -> Values:
+def argument(evaluator: Evaluation, function: Node, index: int, frame: Frame | None) -> Values:
     while frame and frame.function is not function:
         frame = frame.outer
     if frame:
