@@ -10,7 +10,7 @@ import tomllib
 
 import pytest
 
-from installing import SERVER, environment, recipe, wheel
+from installing import SERVER, environment, recipe, uv, wheel
 from support import FIXTURES, ROOT, module, needs, posix_only, script
 
 
@@ -29,16 +29,23 @@ def test_a_wheel_runs_the_main_job_with_no_node(repository, project):
     assert "data:image/svg" in (project / "app.html").read_text()
     assert "any" not in built.stem.split("-")
     assert list(project.root.glob("env/lib/*/site-packages/mcpfold/link/bin/LICENSE.md"))
+    assert list(project.root.glob("env/lib/*/site-packages/mcpfold/server/__pycache__/over_http.*.pyc"))
+
+
+def lowest(requirements):
+    return [wanted.replace(">=", "==", 1) for wanted in requirements if re.match(r"[\w-]+>=", wanted)]
 
 
 @pytest.mark.large
 @posix_only
 def test_the_lowest_declared_versions_work(repository, project, chromium_path):
     """Every dependency is pinned to its lower bound, and the tests of what uses them are run on that."""
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    pins = [wanted.replace(">=", "==", 1) for wanted in declared["dependencies"] if re.match(r"[\w-]+>=", wanted)]
-    tools = ["pytest", "hypothesis", "playwright", "mcp>=2.4"]
-    python = environment("env", wheel(repository), *pins, *tools)
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    pins = lowest(declared["project"]["dependencies"])
+    project.write({"build.txt": "\n".join(lowest(declared["build-system"]["requires"]))})
+    tools = ["pytest", "hypothesis", "playwright", "mcp>=2", "uv"]
+    uv("build", "--wheel", "--build-constraints", "build.txt", "--out-dir", "wheels", repository)
+    python = environment("env", *project.root.glob("wheels/*.whl"), *pins, *tools)
     topics = [ROOT / f"tests/test_{topic}.py" for topic in ("build", "check", "config", "remote", "server_sessions", "watch")]  # fmt: skip
     assert subprocess.run([python, "-m", "pytest", "-q", "-m", "not large", *topics], cwd=ROOT).returncode == 0
 

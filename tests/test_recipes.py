@@ -1,11 +1,13 @@
 """Each recipe, run from the text of the docs."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 
 import pytest
+from uv import find_uv_bin
 
 from installing import SERVER, SOURCE, environment, recipe, uv, versions, wheel
 from support import command, module, needs, png, posix_only
@@ -57,7 +59,8 @@ def test_hatch_folds_the_page_into_a_wheel_that_serves_it_with_no_mcpfold(app, r
 
 @pytest.mark.large
 @posix_only
-def test_vite_with_one_line_in_package_json(project, repository, npm, witness):
+def test_vite_with_one_line_in_package_json(project, repository, npm, witness, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(find_uv_bin()), prepend=os.pathsep)
     lazy = "import './lazy.css'; export const shown = async () => [getComputedStyle(document.body).color, await (await fetch('/rows.json')).json(), document.images[0].naturalWidth]"
     project.write(
         {

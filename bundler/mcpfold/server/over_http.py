@@ -32,6 +32,10 @@ def _routing_headers(message: Json) -> dict[str, str]:
     return headers
 
 
+def _origin(url: httpx2.URL) -> tuple[str, bytes]:
+    return url.scheme, url.netloc
+
+
 def _speaks_only_sse(http: httpx2.Client, url: str) -> bool:
     """The older transport answers a GET with an event that says where to post."""
     with suppress(*_FAILURES), http.stream("GET", url, timeout=_SECONDS_FOR_EXTRAS) as response:
@@ -90,14 +94,14 @@ class _Poster:
         response = self._http.send(request, stream=True)
         # Servers redirect /mcp to /mcp/. A redirect to another origin is not followed, as it would get the credentials.
         moved = response.next_request
-        if moved and moved.method == "POST" and moved.url.netloc == request.url.netloc:
+        if moved and moved.method == "POST" and _origin(moved.url) == _origin(request.url):
             response.close()
             return self._http.send(moved, stream=True)
         return response
 
     def _deliver(self, response: httpx2.Response) -> None:
         if session_id := response.headers.get("mcp-session-id"):
-            self._http.headers["mcp-session-id"] = session_id
+            self._http.headers.setdefault("mcp-session-id", session_id)
         if response.status_code in (401, 403) or response.is_server_error:
             return
         if response.headers.get("content-type", "").lower().startswith(_EVENTS):
