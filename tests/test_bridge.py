@@ -100,12 +100,7 @@ def test_its_greeting_fits_the_schema_and_advertises_what_it_answers():
         script(f"onmessage = ({{data}}) => {{ throw JSON.stringify(data.result) }}; parent.postMessage({hello}, '*')")
     )
     schema = bridge.definitions()["McpUiInitializeResult"]
-    # The schema lists every CSS variable as required, though the SDK's parser takes any of them.
-    errors = Draft202012Validator(schema).iter_errors(greeting)
-    assert [error.message for error in errors if not error.message.startswith("'--")] == []
-    assert greeting["hostContext"]["styles"]["variables"].keys() <= {
-        part["const"] for part in bridge.definitions()["McpUiStyleVariableKey"]["anyOf"]
-    }
+    assert [error.message for error in Draft202012Validator(schema).iter_errors(greeting)] == []
     assert greeting["hostContext"]["toolInfo"]["tool"]["name"]
     answered = {
         "serverTools",

@@ -200,10 +200,14 @@ def result_not_shown(visit: Visit) -> Iterator[Problem]:
     """The tool result changed nothing on screen.
 
     The result comes as the notification `ui/notifications/tool-result`, as soon as the handshake ends, so its handler
-    must be set before connecting. A page that draws from the tool's input instead is not reported.
+    must be set before connecting. A page that draws from the tool's input, or asks the server for its data,
+    is not reported.
     """
     look = visit.look
-    if not look or not look.ignored_result or look.is_blank or visit.read_openai or visit.thrown:
+    if not look or not look.ignored_result or visit.read_openai:
+        return
+    # Each of these has a finding of its own, which says more.
+    if look.is_blank or visit.thrown or any(not blocked.is_probe for blocked in visit.blocked):
         return
     fix = "set app.ontoolresult before app.connect(), or handle ui/notifications/tool-result; check the sample's keys"
     why = _offline_caveat(visit)

@@ -72,6 +72,7 @@ function mountApp(container, options) {
   let { theme } = options;
   let inOrder = Promise.resolve();
   let openCalls = 0;
+  let hasAskedServer = false;
   let darkVerdict;
   let legibility = {};
 
@@ -130,6 +131,7 @@ function mountApp(container, options) {
     // The server may be slow, so only what the host answers itself keeps its order.
     if (!FOR_SERVER.test(message.method)) return (inOrder = inOrder.then(async () => act(message, await verdict, post)));
     openCalls++;
+    hasAskedServer = true;
     act(message, await verdict.finally(() => openCalls--), post);
   }
 
@@ -167,6 +169,9 @@ function mountApp(container, options) {
     return text;
   }
 
+  // A page that asks the server for its data has no need of the result.
+  const dependsOnResult = () => Boolean(options.toolResult) && !hasAskedServer;
+
   const app = {
     async rest() {
       const progress = () => [kindsSeen.has("begun"), kindsSeen.has("connected"), sizing.rises > 1 && sizing.rises].join();
@@ -188,16 +193,15 @@ function mountApp(container, options) {
     // Gives the "look" sighting, which sums up what the page shows, or null if the view is gone.
     async examine() {
       let look;
-      await poll(PATIENCE_MS, async () => !(look = await ask("look")) || (look.reach && !(look.isUnchanged && options.toolResult)));
+      await poll(PATIENCE_MS, async () => !(look = await ask("look")) || (look.reach && !(look.isUnchanged && dependsOnResult())));
       if (!look) return null;
       const { height, growsForever } = sizing;
       // Judging the text restyles the page for a moment, so it is done again only when there is reason to.
       if (legibility.theme !== theme || legibility.reach !== look.reach) legibility = { theme, reach: look.reach, faintText: await app.faintText() };
-      const isBusy = openCalls > 0 || kindsSeen.has("call");
       return {
         ...{ kind: "look", height, growsForever, isOpaque: look.isOpaque, faintText: legibility.faintText },
         isBlank: !look.reach && !openCalls,
-        ignoredResult: look.isUnchanged && Boolean(options.toolResult) && !isBusy,
+        ignoredResult: look.isUnchanged && dependsOnResult(),
         isCollapsed: height < COLLAPSED_HEIGHT && look.reach > height + 8,
       };
     },
