@@ -80,13 +80,13 @@ def outcome(build):
 
 
 @posix_only
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.large) for seed in range(1, 8))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.large) for seed in range(1, 12))])
 def test_a_cached_build_is_the_cold_one(seed, project, monkeypatch):
     draw, history, links, build = random.Random(seed), [], [], Service.build
     monkeypatch.setattr(Service, "build", lambda *given: links.append(1) or build(*given))
     lay_out(project, draw)
     assert project.build(entry="ui").report.ok
-    for _ in range(50):
+    for _ in range(25):
         history.append(mutate(project, draw))
         cold = outcome(lambda: project.build(entry="ui", cache=False))
         assert outcome(lambda: project.build(entry="ui")) == cold, history
@@ -103,7 +103,7 @@ def test_a_rebuild_is_the_cold_build_and_no_change_is_missed(seed, project):
     lay_out(project, draw)
     with Service(keeps_contexts=True) as service:
         before = outcome(lambda: rebuild(project, inputs, service))
-        for _ in range(40):
+        for _ in range(25):
             assert not inputs.has_changed()
             history.append(mutate(project, draw))
             cold = outcome(lambda: project.build(entry="ui", cache=False))

@@ -10,6 +10,7 @@ from support import module
 SECRET = "PRIVATE-VALUE"
 APP = {"index.html": module("main.ts", "<p id=out class='a b e t'>text</p>"), "main.ts": "import './a.css'"}
 COLOUR = "window.testResult = getComputedStyle(out).color"
+POSTCSS = {"postcss.config.js": "export default { plugins: { 'postcss-preset-env': {} } }"}
 REACT = {"node_modules/react/jsx-runtime.js": "export const jsx = () => 'react'", "node_modules/react/index.js": ""}
 
 
@@ -28,8 +29,8 @@ REFUSED = {
     "@tailwind": css("/* base */ @tailwind utilities;"),
     "Tailwind": css("@import 'tailwindcss';"),
     "theme": css("p { color: theme('colors.red.500') }"),
-    "@custom-media": css("@custom-media --narrow (width < 30em);"),
-    "&__title": css(".card { &__title { color: red } }"),
+    "@custom-media": css("@custom-media --narrow (width < 30em);") | POSTCSS,
+    "&__title": css(".card { &__title { color: red } }") | POSTCSS,
     "Sass": css("", "a.scss"),
     "@value": css("@value gap: 4px;", "a.module.css"),
     ":export": css(":export { gap: 4px }", "a.module.css"),
@@ -39,6 +40,9 @@ REFUSED = {
     "?init": {"main.ts": "import init from './a.wasm?init'; init()", "a.wasm": ""},
     "ReactComponent": {"main.ts": "import { ReactComponent } from './a.svg'; ReactComponent()", "a.svg": "<svg/>"},
     "a.yaml": {"main.ts": "import data from './a.yaml'; alert(data)", "a.yaml": ""},
+    "@angular/core": {"main.ts": "import { Component } from '@angular/core'; Component()"},
+    "JSX": {"main.ts": "import './a'", "a.js": "alert(<p/>)"},
+    "this @tailwind": {"main.ts": "import 'wind/base.css'", "node_modules/wind/base.css": "@tailwind base;"},
     "Vue": {"main.ts": "import './App.vue'", "App.vue": ""},
     "Svelte": {"main.ts": "import './store.svelte.ts'", "store.svelte.ts": "export const a = $state(0)"},
     "import.meta.glob": {"main.ts": "alert(import.meta.glob<string>('./*.md'))"},
@@ -50,7 +54,7 @@ REFUSED = {
     "unplugin-auto-import": {"main.ts": "alert(ref(1))"} | vite("{}", "unplugin-auto-import/vite"),
     "jsxFactory": {"main.ts": ""} | vite("{ esbuild: { jsxFactory: 'h' } }"),
     "Preact": {"main.ts": "import './a'", "a.jsx": "alert(<p/>)", **REACT} | vite("{}", "@preact/preset-vite"),
-    "Solid": {
+    "solid-js": {
         "main.ts": "import './a'",
         "a.jsx": "import { render } from 'solid-js/web'; render(<p/>)",
         "node_modules/solid-js/web.js": "export const render = alert",
@@ -73,6 +77,7 @@ def test_what_needs_the_projects_own_build_is_refused_by_name(cause, project):
         css("/* @apply p-4; */ p::after { content: '@tailwind $x'; } [href$=pdf] { @apply --polymer; }"),
         css("p { top: 0 }")
         | {"postcss.config.js": "export default { plugins: { tailwindcss: {}, autoprefixer: {} } }"},
+        css("p { color: $slip }"),
         {"main.ts": "// import.meta.glob('x')\nconsole.log('import.meta.glob(')"},
         {"main.ts": "import url from './a.svg?v=2'; console.log(url)", "a.svg": "<svg/>"},
         {"main.ts": "const __VERSION__ = 1; console.log(__VERSION__)"} | vite("{ define: { __VERSION__: '2' } }"),

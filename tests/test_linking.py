@@ -74,6 +74,12 @@ def test_hand_written_modules_keep_every_name(result):
     assert result(files) == ["Card", "Card", "draw", "draw"]
 
 
+def test_a_minified_library_beside_them_changes_no_name(result):
+    library = "export function n(e){return e.name}" + "".join(f"window.p{n}={n};" for n in range(200))
+    main = "import{n}from'./lib.js';class Dog{};function n2(){};window.testResult=[Dog,n2].map(n)"
+    assert result({"lib.js": library, "main.js": main}) == ["Dog", "n2"]
+
+
 def test_a_function_can_still_be_turned_into_text(project):
     code = "function work() { function inner() {} return inner.name }\nwindow.text = String(work)"
     assert (

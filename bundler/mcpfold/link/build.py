@@ -2,14 +2,16 @@
 
 import json
 import os
+import re
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
-from mcpfold_lint import urls
+from mcpfold_lint import search, urls
 from mcpfold_lint.source import Source, Span
 
 from . import failures, loading, lookups, module_urls, resolving
@@ -17,10 +19,11 @@ from .job import FILE, INLINE, NARROWED, REMOTE, Job, Loaded, ModuleId
 from .service import Message, Reply
 from .source_map import SourceMap, utf16_position
 
-ASSETS = f"{urls.OWN_ORIGIN}/@asset/"
+_ASSETS = f"{urls.OWN_ORIGIN}/@asset/"
+_ASSET_URL = re.escape(_ASSETS).encode() + rb"([A-Z0-9]{8}(?:\.\w+)*)"
 _FLAGS = (
     *("--bundle", "--metafile", "--charset=utf8", "--legal-comments=eof", "--log-level=silent", "--log-limit=0"),
-    *("--asset-names=[hash]", f"--public-path={ASSETS}", "--sourcemap=external", "--sources-content=false"),
+    *("--asset-names=[hash]", f"--public-path={_ASSETS}", "--sourcemap=external", "--sources-content=false"),
     *("--allow-overwrite", f"--resolve-extensions={','.join(lookups.EXTENSIONS)}", module_urls.DEFINE),
 )
 
@@ -56,10 +59,20 @@ class Build:
     def entry_of(self, output: str) -> str:
         return str(self.metafile["outputs"][output]["entryPoint"])
 
-    def sizes_in(self, output: str) -> dict[str, int]:
-        """The bytes that each module adds to an output."""
-        parts = self.metafile["outputs"][output]["inputs"]
-        return {name: part["bytesInOutput"] for name, part in parts.items() if name in self.modules}
+    @property
+    def scripts(self) -> list[str]:
+        """The output of each entry point."""
+        return [f"{index}.js" for index in range(len(self.job.entries))]
+
+    def sizes(self, output: str) -> Counter[str]:
+        """The bytes that each file adds to an output, by its absolute path or its remote URL."""
+        sizes: Counter[str] = Counter()
+        for name, part in self.metafile["outputs"][output]["inputs"].items():
+            module, loaded = self.modules.get(name, (None, None))
+            if module and loaded and module.namespace in (FILE, REMOTE):
+                kept_out = loaded.literal.end - loaded.literal.start if loaded.literal and part["bytesInOutput"] else 0
+                sizes[module.path] += part["bytesInOutput"] + kept_out
+        return sizes
 
     def source_map(self, output: str) -> SourceMap:
         return SourceMap(json.loads(self.files[f"{output}.map"]))
@@ -78,7 +91,14 @@ class Build:
                 return fallback
             return origin.span_in(module[1].source, code.data[start:end])
 
-        return Source(fallback.source.path, code.data, trace)
+        return Source(fallback.source.path, code.data, trace).edited(self._own_urls(code.data))
+
+    def _own_urls(self, code: bytes) -> Iterator[tuple[int, int, bytes]]:
+        """The edits that give each imported file its own URL, in place of the one that esbuild made."""
+        has_assets = any(loaded.loader == "file" for _, loaded in self.modules.values())
+        for match in search.pattern(_ASSET_URL).finditer(code) if has_assets else ():
+            if key := self.files.get(match[1].decode()):
+                yield *match.span(), (urls.OWN_ORIGIN + quote(key, "/@")).encode()
 
 
 def _printed_name(root: str, module: ModuleId, question: Message) -> str:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from mcpfold_lint import files, search
+from mcpfold_lint import search
 from mcpfold_lint.remarks import Remark, Topic
 from mcpfold_lint.source import Source
 
 from ..site.files import Site
 from .build import Build
-from .module_text import is_package_file
-from .project import nearest, project_folders, read_json
+from .project import postcss_config
 from .toolchain import needs_own_build, run_hint
 from .vite_config import ViteConfig
 
@@ -28,10 +27,6 @@ _REWRITING_PLUGIN = re.compile(
     r"|environment|replace|inject|handlebars|ejs|pug|html|static-copy|relay|lingui|glsl|string|federation|externals?$"
 )
 _REWRITING_SETTINGS = (b"jsxFactory", b"jsxInject", b"jsxImportSource", b"importSource", b"pragma", b"localsConvention")
-_POSTCSS_CONFIGS = [
-    *(f"postcss.config.{extension}" for extension in ("js", "cjs", "mjs", "ts")),
-    *(f".postcssrc{extension}" for extension in ("", ".json", ".js", ".cjs", ".yml", ".yaml")),
-]
 _POSTCSS_PLUGIN = re.compile(rb"(?:@[\w-]+/)?postcss-[\w-]+|@[\w-]+/(?:[\w-]+/)?postcss\b|\brtlcss\b")
 # What these add, today's browsers do not need; or it shows in the stylesheet, which is then refused.
 _HARMLESS_POSTCSS = re.compile(rb"postcss-(import|preset-env|nest(ed|ing)|load-config|flexbugs-fixes)|@tailwindcss/.*")
@@ -64,9 +59,12 @@ def settle_defines(
         yield *mark.span(), b"(globalThis.%b)" % name.replace(".", "?.").encode()
 
 
-def dropped_steps(build: Build, config: ViteConfig) -> Iterator[Remark]:
-    """Refuses sources that the config would have given another meaning, and remarks on the plugins that might."""
+def dropped_steps(build: Build, config: ViteConfig | None) -> Iterator[Remark]:
+    """Refuses sources that the configs would have given another meaning, and remarks on the plugins that might."""
     site = build.job.site
+    _refuse_postcss_plugins(site)
+    if config is None:
+        return
     names = [span.data.decode() for span in config.packages]
     for each in build.imports:
         is_package = "node_modules/" in each.target
@@ -90,18 +88,8 @@ def dropped_steps(build: Build, config: ViteConfig) -> Iterator[Remark]:
             yield Remark(Topic.NOT_KEPT, f"{name} was not run", span, run_hint(site))
 
 
-def refuse_postcss(build: Build) -> None:
-    """Refuses the app's own stylesheets if the project passes them through a plugin that changes their meaning."""
-    site = build.job.site
-    if not any(loaded.as_sheet and not is_package_file(module.path) for module, loaded in build.modules.values()):
-        return
-    paths = (folder / name for folder in project_folders(site) for name in _POSTCSS_CONFIGS)
-    if path := next((path for path in paths if site.inputs.target(path)[0] == "file"), None):
-        text = site.inputs.read(path)
-    elif path := nearest(site.inputs, site.root, "package.json"):
-        text = str(read_json(site.inputs, path).get("postcss", "")).encode()
-    else:
-        return
-    for plugin in _POSTCSS_PLUGIN.findall(text):
-        if not _HARMLESS_POSTCSS.fullmatch(plugin):
-            raise needs_own_build(f"the stylesheets need {plugin.decode()}, which {files.label(path)} names", site)
+def _refuse_postcss_plugins(site: Site) -> None:
+    if config := postcss_config(site):
+        for plugin in _POSTCSS_PLUGIN.finditer(config.data):
+            if not _HARMLESS_POSTCSS.fullmatch(plugin[0]):
+                raise needs_own_build(f"the stylesheets need {plugin[0].decode()}, which {config.path} names", site)

@@ -105,16 +105,17 @@ def unset_values(code: Source, defines: Mapping[str, object]) -> Iterator[Remark
     reads = [(mark[1].decode(), code.span(*mark.span())) for mark in marks if mark[1]]
     if not all(mark[1] for mark in marks):
         spans = (code.span(*bounds) for bounds in _reads(code.data, rb"VITE_\w+"))
-        reads += [(span.data.decode(), span) for span in spans if _is_own(span)]
+        direct = {name for name, _ in reads}
+        reads += [(span.data.decode(), span) for span in spans if span.data.decode() not in direct and _is_own(span)]
     for name, span in reads:
         if name not in environment:
-            where = "Set it in .env or .env.production, or pass" if name.startswith("VITE_") else "Pass"
+            where = "set it in .env or .env.production, or pass" if name.startswith("VITE_") else "pass"
             message = f"import.meta.env.{name} is not set, so it is undefined"
-            yield Remark(Topic.UNSET_VALUE, message, span, f"{where} --define {name}=VALUE.")
+            yield Remark(Topic.UNSET_VALUE, message, span, f"{where} --define {name}=VALUE")
     for mark in marks:
         if not mark[1] and code.data.startswith((b"[", b"?.["), mark.end()):
             message = "import.meta.env is read by a computed name, and has only the values that the code spells out"
-            yield Remark(Topic.UNSET_VALUE, message, code.span(*mark.span()), "Write each name out in full.")
+            yield Remark(Topic.UNSET_VALUE, message, code.span(*mark.span()), "write each name out in full")
 
 
 def _is_own(span: Span) -> bool:

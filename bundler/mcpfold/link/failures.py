@@ -28,7 +28,8 @@ def unresolved(result: Message, modules: Modules) -> Iterator[tuple[ModuleId, st
 
 def error_of(job: Job, messages: list[Message], modules: Modules, raised: Mapping[str, Exception]) -> Exception:
     """`raised` has what our plugin raised, by its text."""
-    message = next((message for message in messages if message["text"] in raised), messages[0])
+    # An import that cannot be resolved is often the result of one of the other errors.
+    message = min(messages, key=lambda each: (each["text"] not in raised, bool(_UNRESOLVED.match(each["text"]))))
     text, where = message["text"], message["location"]
     module, loaded = modules.get(where["file"], (None, None)) if where else (None, None)
     span = compile.span_of(message, loaded.source) if loaded and loaded.source.path else None
@@ -36,15 +37,13 @@ def error_of(job: Job, messages: list[Message], modules: Modules, raised: Mappin
         if isinstance(failure, Error) and span:
             failure.place = failure.place or span.place()
         return failure
-    if refusal := toolchain.jsx_refusal(modules, job.site):
-        return refusal
     if (missing := _UNRESOLVED.fullmatch(text)) and module:
         return _not_found(job, missing[1], Path(job.folder_of(module)), span)
     if "end of file" in text and loaded and (bracket := _unclosed_bracket(loaded.source)):
         return InputError(f'this "{bracket.data.decode()}" is never closed', bracket)
     located = f" in {where['file']}:{where['line']}" if where and not span else ""
-    # Only a plugin can give an image, say, the export that is missing.
-    may_need_plugin = re.match(r'No matching export in "[^"]*\.(?![cm]?[jt]sx?")', text)
+    # A plugin may give an image the export that is missing, or compile the JSX in a .js file.
+    may_need_plugin = re.match(r'No matching export in "[^"]*\.(?![cm]?[jt]sx?")\w+"|The JSX syntax', text)
     return InputError(text + located, span, toolchain.run_hint(job.site) if may_need_plugin else "")
 
 
@@ -55,12 +54,20 @@ def _not_found(job: Job, specifier: str, folder: Path, at: Span | None) -> Input
         return toolchain.needs_own_build(f'"{specifier}" is an alias that only {config.label} defines', job.site, at)
     if re.match(r"virtual:|[~$]|@/|[\w-]+\.css$", specifier) and config:
         return toolchain.needs_own_build(f'"{specifier}" comes from a plugin or an alias', job.site, at)
+    if (
+        specifier == "react/jsx-runtime"
+        and config
+        and not any(b"react" in name.data.split(b"-") for name in config.packages)
+    ):
+        return toolchain.needs_own_build(
+            f"this JSX is not React's, so it needs the plugins of {config.label}", job.site, at
+        )
     is_image = job.language is Language.CSS and not specifier.endswith(".css") and "." in specifier.rpartition("/")[2]
     if specifier.startswith(".") or is_image:
         spellings = (f"{folder / specifier}{suffix}" for suffix in ("", *lookups.EXTENSIONS))
         return InputError(message, at, next(filter(None, map(files.case_hint, spellings)), ""))
-    hint = "Install the package, or add it to an import map."
-    return InputError(message, at, f"{hint} If it is an alias: {toolchain.run_hint(job.site)}" if config else hint)
+    hint = f"Install the package, or add it to an import map. If it is an alias: {toolchain.run_hint(job.site)}"
+    return InputError(message, at, hint)
 
 
 def _unclosed_bracket(source: Source) -> Span | None:

@@ -15,7 +15,7 @@ from mcpfold_lint.source import Source, Span, unify_newlines
 
 from ..site.files import File, Site
 from .source_map import Origin, SourceMap, utf16_position
-from .toolchain import refuse_uncompiled_css, refuse_uncompiled_file
+from .toolchain import refuse_tailwind_itself, refuse_uncompiled_css, refuse_uncompiled_file
 
 _MAP_COMMENT = re.compile(rb"(?://[#@] sourceMappingURL=([^\s'\"`]+)|/\*[#@] sourceMappingURL=([^\s*]+) ?\*/)\s*$")
 # As in webpack://app/./src/a.js and turbopack:///[project]/src/a.js.
@@ -40,7 +40,10 @@ def read_script(file: File, site: Site, encoding: str | None = None) -> Source:
 def read_sheet(file: File, site: Site, encoding: str | None = None) -> Source:
     refuse_uncompiled_file(file, site)
     source = file.text(encoding, is_css=True)
-    if file.path and not is_package_file(file.path):
+    # What is left in a package's or a minified sheet, the project's own build would leave too.
+    if file.path and (is_package_file(file.path) or is_minified(source.data)):
+        refuse_tailwind_itself(source, site)
+    elif file.path:
         refuse_uncompiled_css(source, site)
     return _mapped(source, file, site)
 

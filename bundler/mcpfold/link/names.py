@@ -1,7 +1,5 @@
 """Decides how far a link may shorten the code, since a function's or a class's name is part of its meaning."""
 
-import re
-from collections.abc import Iterable
 from enum import Enum
 
 from mcpfold_lint import search
@@ -18,8 +16,9 @@ _COMPILED = (".ts", ".tsx", ".mts", ".cts", ".jsx")
 _BARE_IMPORT = (
     rb"""(?m)^\s*(?:import|\}|export)\b[^"'\n]*["'](?:[@a-z][\w@./-]*|[^"']*\.css|[^"']*\.[jt]sx|[^"']*\.ts)["']"""
 )
-_SPACED_CODE = rb"\b(?:const|let|var) [\w$]+ = |\bfunction [\w$]+\([^)]*\) \{|\bclass [\w$]+ (?:extends [\w$.]+ )?\{"
-_KEPT_CLASS_NAME = rb"[;{}=]class [A-Z][a-z][\w$]{2,}(?:\{| extends )"
+_HASHED_NAME = rb"""[.-][\w-]{8}\.js["'`]"""
+_WRITTEN_CLASS = rb"(?m)(?:^|[;{}=])(?:export )?class [A-Z][a-z][\w$]{2,} ?(?:\{|extends )"
+_WRITTEN_CODE = rb"\b(?:const|let|var) [\w$]+ = |\b(?:function|class) [\w$]{3,} ?[({]|\bclass [\w$]+ \{"
 _NAMES_A_FUNCTION = rb"\b(?:class|function)[\s*]+([\w$]+)|([\w$]+)\s*=\s*(?:async\b|function\b|class\b|\(|[\w$]+\s*=>)"
 
 
@@ -43,9 +42,8 @@ def expected(request: LinkRequest) -> Authorship:
         return Authorship.MINIFIER
     if not request.import_map and any(search.pattern(_BARE_IMPORT).search(code.data) for code in codes):
         return Authorship.SOURCE
-    is_built = not any(search.pattern(_SPACED_CODE).search(code.data) for code in codes if isinstance(code, File))
-    is_hashed = any(re.search(rb"[.-][\w-]{8}\.js[\"'`]", code.data) for code in codes)
-    return Authorship.MINIFIER if is_built and is_hashed else Authorship.PERSON
+    imports_a_chunk = any(search.pattern(_HASHED_NAME).search(code.data) for code in codes)
+    return Authorship.MINIFIER if imports_a_chunk else Authorship.PERSON
 
 
 def found(build: Build) -> Authorship:
@@ -56,19 +54,22 @@ def found(build: Build) -> Authorship:
         for each in build.imports_of(name) if not is_package_file(module.path) else ():
             if "node_modules/" in each.target and not job.import_map.resolve(each.specifier, job.url_of(module)):
                 return Authorship.SOURCE
-    texts = [loaded.file.data for _, loaded in build.modules.values() if loaded.file and loaded.loader == "js"]
     scripts = _scripts(build)
-    has_names = any(
-        search.pattern(_KEPT_CLASS_NAME if is_minified(text) else _SPACED_CODE).search(text) for text in scripts
-    )
-    return Authorship.MINIFIER if any(map(is_minified, texts)) and not has_names else Authorship.PERSON
+    was_minified = any(loaded.literal for _, loaded in build.modules.values()) or any(map(is_minified, scripts))
+    return Authorship.MINIFIER if was_minified and not any(map(_has_written_names, scripts)) else Authorship.PERSON
+
+
+def _has_written_names(code: bytes) -> bool:
+    """A chunk can be too short to look minified, and a minifier can be told to keep the names of classes."""
+    patterns = [_WRITTEN_CLASS] if is_minified(code) else [_WRITTEN_CLASS, _WRITTEN_CODE]
+    return any(search.pattern(pattern).search(code) for pattern in patterns)
 
 
 def _scripts(build: Build) -> list[bytes]:
     return [loaded.source.data for _, loaded in build.modules.values() if loaded.loader == "js"]
 
 
-def renamed_a_function(build: Build, outputs: Iterable[str]) -> bool:
+def renamed_a_function(build: Build) -> bool:
     """Whether a name that two modules share was changed, and code could tell.
 
     Asking esbuild to restore names adds calls to functions, which breaks one that is turned into text for a worker.
@@ -77,6 +78,7 @@ def renamed_a_function(build: Build, outputs: Iterable[str]) -> bool:
     scripts = _scripts(build)
     if not any(search.pattern(rb"\bname\b").search(text) for text in scripts):
         return False
-    renamed = {name.encode() for output in outputs for name in build.source_map(output).fields["names"]}
-    declared = (match[1] or match[2] for text in scripts for match in search.pattern(_NAMES_A_FUNCTION).finditer(text))
+    renamed = {name.encode() for output in build.scripts for name in build.source_map(output).fields["names"]}
+    written = (text for text in scripts if not is_minified(text) or _has_written_names(text))
+    declared = (match[1] or match[2] for text in written for match in search.pattern(_NAMES_A_FUNCTION).finditer(text))
     return not renamed.isdisjoint(declared)

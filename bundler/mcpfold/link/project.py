@@ -3,11 +3,12 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from mcpfold_lint import files
+from mcpfold_lint.source import Source
 
 from ..site.files import Site
 from ..site.inputs import Inputs
@@ -15,6 +16,10 @@ from ..site.inputs import Inputs
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
+_POSTCSS_CONFIGS = [
+    *(f"postcss.config.{extension}" for extension in ("js", "cjs", "mjs", "ts")),
+    *(f".postcssrc{extension}" for extension in ("", ".json", ".js", ".cjs", ".yml", ".yaml")),
+]
 
 
 def nearest(inputs: Inputs, folder: Path, name: str) -> Path | None:
@@ -28,6 +33,22 @@ def project_folders(site: Site) -> list[Path]:
     manifest = nearest(site.inputs, site.root, "package.json")
     above = [folder for folder in site.root.parents if manifest and folder.is_relative_to(manifest.parent)]
     return [site.root, *above]
+
+
+def find_config(site: Site, names: Sequence[str]) -> Source | None:
+    """The text of the first file of these names in the project's folders."""
+    for folder in project_folders(site):
+        for name in names:
+            if site.inputs.target(folder / name)[0] == "file":
+                return files.decode(files.label(folder / name), site.inputs.read(folder / name))
+    return None
+
+
+def postcss_config(site: Site) -> Source | None:
+    manifest = nearest(site.inputs, site.root, "package.json")
+    if manifest and (settings := read_json(site.inputs, manifest).get("postcss")):
+        return Source(files.label(manifest), json.dumps(settings).encode())
+    return find_config(site, _POSTCSS_CONFIGS)
 
 
 def read_json(inputs: Inputs, path: Path) -> dict[str, Any]:
@@ -55,9 +76,9 @@ def strings_in(value: object) -> Iterator[str]:
 def referenced_tsconfig(inputs: Inputs, module: Path) -> Path | None:
     """The project that a module's tsconfig hands it to. Vite follows such references, and esbuild does not."""
     own = nearest(inputs, module.parent, "tsconfig.json")
-    config = read_json(inputs, own) if own else {}
-    for reference in strings_in(config.get("references")) if own else ():
-        assert own is not None
+    if own is None:
+        return None
+    for reference in strings_in(read_json(inputs, own).get("references")):
         path = Path(os.path.normpath(own.parent / reference))
         path = path if path.suffix == ".json" else path / "tsconfig.json"
         if inputs.target(path)[0] == "file" and _includes(read_json(inputs, path), path.parent, module):

@@ -3,8 +3,6 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping
-from pathlib import Path
 
 from mcpfold_lint import files, search
 from mcpfold_lint.errors import InputError
@@ -13,8 +11,7 @@ from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source, Span
 
 from ..site.files import File, Site
-from .job import Loaded, ModuleId
-from .project import nearest, read_json
+from .project import nearest, postcss_config, read_json
 
 _COMPILERS = {
     "vue": "Vue",
@@ -32,17 +29,22 @@ _COMPILERS = {
 }
 _COMPOUND_EXTENSIONS = {r"\.svelte\.[jt]s$": "Svelte", r"\.css\.ts$": "vanilla-extract"}
 _CSS_TEXT = re.compile(rb"""/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|url\([^)"']*\)""", re.DOTALL)
-_TAILWIND_IMPORT = rb"""@import\s*(?:url\()?["']?tailwindcss["'/)]"""
-_CSS_DIALECTS = {
-    "Tailwind": rb"@(?:tailwind|reference|theme|utility|variant|custom-variant|plugin|config|source|screen)[\s{]"
-    rb"|@apply\s+(?:[^-\s]|-[^-])|[\s:,(](?:theme|--spacing|--alpha)\(",
-    "UnoCSS": rb"@unocss\b|--(?:at|uno)-apply\b",
-    "PostCSS or Sass": rb"@(?:define-mixin|mixin\s+\w|include|extend|use|each|for|custom-media|custom-selector)\b"
-    rb"|[\s:(]\$[A-Za-z][\w-]*|&(?:__|--|-)[A-Za-z]",
-}
+_CSS_WORD = re.compile(rb"[@$&]?[\w-]+")
+_TAILWIND_ITSELF = rb"""@tailwind\s|@import\s*(?:url\()?["']?tailwindcss["'/)]"""
+_TAILWIND = (
+    rb"@(?:reference|theme|utility|variant|custom-variant|plugin|config|source|screen)[\s{]"
+    rb"|@apply\s+(?:[^-\s]|-[^-])|[\s:,(](?:theme|--spacing|--alpha)\("
+)
+_UNO_CSS = rb"@unocss\b|--(?:at|uno)-apply\b"
+_POSTCSS = (
+    rb"@(?:define-mixin|mixin\s+\w|include|extend|each|for|custom-media|custom-selector)\b"
+    rb"|[\s:(]\$[A-Za-z][\w-]*|&(?:__|--|-)[A-Za-z][\w-]*"
+)
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _OUTPUT_FOLDERS = {"next": "out", "nuxt": ".output/public", "@sveltejs/kit": "build", "react-scripts": "build"}
-_OWN_JSX = {"solid-js": "Solid", "@builder.io/qwik": "Qwik", "@qwik.dev/core": "Qwik"}
+# Code that imports one of these is written for its compiler.
+_COMPILED_PACKAGES = rb"@angular/core|@stencil/core|@stylexjs/stylex|@linaria/\w+|[\w@./-]+[./]macro"
+_OWN_JSX = rb"solid-js(?:/web|/store)?|@builder\.io/qwik|@qwik\.dev/core"
 
 
 def run_hint(site: Site) -> str:
@@ -77,11 +79,19 @@ def refuse_uncompiled_script(source: Source, file: File, site: Site) -> None:
     for pattern, compiler in _COMPOUND_EXTENSIONS.items():
         if re.search(pattern, file.key):
             raise needs_own_build(f"{file.label} needs the {compiler} compiler", site)
+    has_jsx = extension(file.key) in ("jsx", "tsx")
+    packages = b"%b|%b" % (_COMPILED_PACKAGES, _OWN_JSX) if has_jsx else _COMPILED_PACKAGES
     script = Script(source, is_module=True)
-    for glob in search.pattern(rb"import\.meta\.glob\w*\s*[(<]").finditer(source.data):
+    for found in search.pattern(rb"""import\.meta\.glob\w*\s*[(<]|from\s*["'](%b)["']""" % packages).finditer(
+        source.data
+    ):
         script.parse_whole()
-        if script.node_at(glob.start()).type not in ("comment", "string_fragment"):
-            raise needs_own_build("import.meta.glob needs Vite", site, source.span(*glob.span()))
+        if script.node_at(found.start()).type in ("comment", "string_fragment"):
+            continue
+        if found[1]:
+            cause = f"code that is written for {found[1].decode()} needs its compiler"
+            raise needs_own_build(cause, site, source.span(*found.span(1)))
+        raise needs_own_build("import.meta.glob needs Vite", site, source.span(*found.span()))
 
 
 def without_css_text(css: bytes) -> bytes:
@@ -89,28 +99,24 @@ def without_css_text(css: bytes) -> bytes:
     return _CSS_TEXT.sub(lambda text: b" " * len(text[0]), css)
 
 
-def refuse_uncompiled_css(source: Source, site: Site) -> None:
-    for compiler, syntax in (("Tailwind", _TAILWIND_IMPORT), *_CSS_DIALECTS.items()):
-        # Blanking is slow, and a finished stylesheet seldom has even the look of these.
-        if search.pattern(syntax).search(source.data):
-            code = without_css_text(source.data)
-            for found in search.pattern(syntax).finditer(source.data):
-                start = found.end() - len(found[0].lstrip(b" \t\n:,("))
-                if code[start] == source.data[start]:
-                    word = re.match(rb"[@$&]?[\w-]+", source.data[start : start + 40])
-                    at = source.span(start, start + len(word[0] if word else b" "))
-                    cause = f"{at.data.decode()} in this stylesheet needs the {compiler} compiler"
-                    raise needs_own_build(cause, site, at)
-
-
-def jsx_refusal(modules: Mapping[str, tuple[ModuleId, Loaded]], site: Site) -> InputError | None:
-    """JSX that is written for a compiler of its own would be given React's meaning."""
-    for module, loaded in (modules[name] for name in sorted(modules)):
-        if loaded.loader not in ("jsx", "tsx") or "node_modules" in Path(module.path).parts:
-            continue
-        for package, compiler in _OWN_JSX.items():
-            imports_it = rb"""from\s*["']%b(?:/web|/store)?["']""" % re.escape(package).encode()
-            if found := re.search(imports_it, loaded.source.data):
-                cause = f"the JSX of {loaded.source.path} needs the {compiler} compiler"
-                return needs_own_build(cause, site, loaded.source.span(*found.span()))
+def _first_use(syntax: bytes, sheet: Source) -> Span | None:
+    """The word at which a stylesheet first uses some syntax, outside its comments and strings."""
+    matches = list(search.pattern(syntax).finditer(sheet.data))
+    code = without_css_text(sheet.data) if matches else b""
+    for match in matches:
+        if word := _CSS_WORD.search(code, *match.span()):
+            return sheet.span(*word.span())
     return None
+
+
+def refuse_tailwind_itself(sheet: Source, site: Site) -> None:
+    if at := _first_use(_TAILWIND_ITSELF, sheet):
+        raise needs_own_build(f"this {at.data.decode()} needs the Tailwind compiler", site, at)
+
+
+def refuse_uncompiled_css(sheet: Source, site: Site) -> None:
+    refuse_tailwind_itself(sheet, site)
+    for compiler, syntax in (("Tailwind", _TAILWIND), ("UnoCSS", _UNO_CSS), ("PostCSS", _POSTCSS)):
+        # With no PostCSS in the project, its syntax is a slip that every build leaves for the browser to skip.
+        if (at := _first_use(syntax, sheet)) and (syntax != _POSTCSS or postcss_config(site)):
+            raise needs_own_build(f"{at.data.decode()} needs the {compiler} compiler", site, at)

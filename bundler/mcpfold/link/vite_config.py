@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mcpfold_lint import files
 from mcpfold_lint.scan.js.syntax import entries, key_name, literal
 from mcpfold_lint.scan.js.tree import Node, Script
 from mcpfold_lint.source import Span
 
 from ..site.files import Site
-from .project import project_folders
+from .project import find_config
 
 _NAMES = [f"vite.config.{extension}" for extension in ("js", "mjs", "ts", "cjs", "mts", "cts")]
 _DEFINABLE = re.compile(r"[A-Za-z_$][\w$]*(\.[A-Za-z_$][\w$]*)*", re.ASCII)
@@ -37,25 +36,25 @@ def _nodes(root: Node) -> Iterator[Node]:
         pending += reversed(node.children)
 
 
-def _keys(value: Node) -> Iterator[tuple[str, Node]]:
-    """The named members of the object literals within a value."""
-    for node in _nodes(value):
-        if (node.type == "object" and node.parent.type != "pair") or (node is value and node.type == "object"):
-            yield from ((name, member) for name, member in entries(node) if name)
+def _members(value: Node) -> Iterator[tuple[str, Node]]:
+    """The named members of an object literal, and of those that it is made from by a spread or a condition."""
+    if value.type != "object":
+        yield from (member for child in value.children for member in _members(child))
+        return
+    for name, member in entries(value):
+        yield from [(name, member)] if name else _members(member)
 
 
 def read(site: Site) -> ViteConfig | None:
-    paths = (folder / name for folder in project_folders(site) for name in _NAMES)
-    path = next((path for path in paths if site.inputs.target(path)[0] == "file"), None)
-    if path is None:
+    source = find_config(site, _NAMES)
+    if source is None:
         return None
-    source = files.decode(files.label(path), site.inputs.read(path))
     # A config has few type annotations, and the parser steps over them.
     script = Script(source, is_module=True)
     script.parse_whole()
     nodes = list(_nodes(script.root))
     pairs = [(key_name(node["key"]), node["value"]) for node in nodes if node.type == "pair"]
-    defined = (member for key, value in pairs if key == "define" for member in _keys(value))
+    defined = (member for key, value in pairs if key == "define" for member in _members(value))
     # Names in this style are surely defined, even where the config computes its `define`.
     conventional = re.findall(r"\b__[A-Z][A-Z0-9_]*__\b", source.data.decode())
     defines = [name for name, value in defined if _DEFINABLE.fullmatch(name) and value.text != "{}"]
