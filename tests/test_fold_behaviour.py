@@ -114,7 +114,7 @@ def test_workers_and_wasm_need_hosts_that_allow_them(name, project, witness):
         ("script-src", "wasm-eval") if name == "wasm" else ("worker-src", "blob")
     } | ({("script-src", "blob")} if name == "classic" else set())
     unchecked = project.build(check=False)
-    assert blocked(mcpfold.check_html(unchecked.html)) == blocked(failure.value.report)
+    assert blocked(mcpfold.check_html(unchecked.html, browser=False)) == blocked(failure.value.report)
     bundle = project.build(hosts=["claude", "chatgpt"])
     for host in ("claude", "chatgpt"):
         got = witness.sandboxed(bundle.html, host=host)

@@ -145,12 +145,15 @@ def test_what_would_end_the_view_is_stopped(mount, project, witness):
     code = """
         for (const id of "abcd") document.getElementById(id).click();
         location.href = "/login"; location.search = "?page=2"; history.back();
+        Object.assign(document.createElement("a"), { href: "/detached" }).click();
+        document.forms[0].submit(); open("/opened", "_self");
         await pause(); await pause();
         window.testResult = here();
     """
     got = witness.sandboxed(project.build(app(code, body), check=False).html, mount=mount, host="chatgpt")
     stopped = [text.split()[5].rstrip(",").removeprefix("https://app.mcpfold.invalid") for text in got.warnings if "mcpfold:" in text]  # fmt: skip
-    assert (got.result, stopped) == ("/", ["/about.html", "https://other.test/", "/search", "/login", "/?page=2"])
+    assert got.result == "/"
+    assert " ".join(stopped) == "/about.html https://other.test/ /search /login /?page=2 /detached /search /opened"
 
 
 @pytest.mark.parametrize("mount", MOUNTS)

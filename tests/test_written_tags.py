@@ -30,6 +30,7 @@ CASES = {
     "print-trick-with-links": app(MARGIN + PAUSE + "window.testResult = [margin(), document.querySelector('link').media]", head="<link rel=stylesheet href=a.css media=print onload=\"this.media='all'\">", **SHEETS),
     "preload-trick-with-links": app(MARGIN + PAUSE + "window.testResult = [margin(), document.querySelector('link').rel]", head="<link rel=preload as=style href=a.css onload=\"this.onload=null;this.rel='stylesheet'\">", **SHEETS),
     "link-in-a-template-from-script": app(MARGIN + "const t = document.createElement('template'); t.innerHTML = '<link rel=\"stylesheet\" href=\"b.css\"><b></b>'; const root = box.attachShadow({mode: 'open'}); root.append(t.content.cloneNode(true));" + PAUSE + "window.testResult = [margin(root.firstChild.nextSibling), margin()]", "<p id=box></p>", **SHEETS),
+    "rule-that-tests-a-source": app(MARGIN + "window.testResult = [margin(one), margin(two)]", "<img id=one src=a.png><img id=two class=b src='a.png#wide'>", "<style>@media all{img[src$='.png'],[src*=wide]{margin:3px}} .b{margin:4px}</style>", a_png=png(3)),
     "icon": app("window.testResult = document.querySelector('link[rel=icon]').getAttribute('href')", head="<link rel=icon href=a.png>", a_png=png(3)),
     "head-request": app("const head = await fetch('d.json', {method: 'HEAD'}); window.testResult = [head.status, (await fetch(box.title, {method: 'HEAD'})).status, (await fetch(box.id, {method: 'HEAD'})).status]", "<p id=box title='/'></p>", d_json="1"),
 }  # fmt: skip
@@ -38,6 +39,16 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, project, witness):
     same_in_the_sandbox(witness, project.write({f"site/{path}": data for path, data in CASES[name].items()}) / "site")
+
+
+@pytest.mark.parametrize("attach", ["", "document.body.append(link);"])
+def test_an_image_that_was_read_can_be_downloaded(attach, project, browser):
+    code = f"const link = document.createElement('a'); link.href = one.src; link.download = ''; {attach} link.click()"
+    project.build(app(code, "<img id=one src=a.png>", a_png=png(3))).write("out.html")
+    with browser.new_page() as tab, tab.expect_download() as started:
+        tab.goto((project / "out.html").as_uri())
+        download = started.value
+        assert (download.suggested_filename, download.path().read_bytes()) == ("a.png", png(3))
 
 
 def parts_of(bundle):

@@ -34,6 +34,7 @@ class Part(StrEnum):
     LINKS = auto()
     SCRIPTS = auto()
     WORKERS = auto()
+    RULES = auto()
 
 
 _REQUIRES = {
@@ -53,6 +54,7 @@ _REQUIRES = {
     Part.LINKS: [Part.ELEMENTS],
     Part.SCRIPTS: [Part.ELEMENTS],
     Part.WORKERS: [Part.FILES],
+    Part.RULES: [Part.SELECTORS],
 }
 
 

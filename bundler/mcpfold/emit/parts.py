@@ -48,6 +48,7 @@ _LISTS_LINKS = _sign(r"TagName\('link'")
 _CREATES_LINKS = _sign(r"createElement\('link'")
 _CHANGES_LINKS = _sign(r"\.(?:href|disabled|media|rel|sheet|remove)\b", r"\('(?:href|disabled|media|rel)'")
 _FINDS_BASE = _sign(r"(?:Name|Selector|All|\$)\('(?:head )?base\b")
+_RULE_TESTS_A_SOURCE = rb"""\[(?:src|srcset|poster)[~|^$*]?=["']?[^"'\]]"""
 # Each of these carries what another part does to a further way of asking.
 _EXTENSIONS = (
     (Part.FETCH, Part.XHR, _sign(r"\bXMLHttpRequest\b")),
@@ -76,6 +77,8 @@ def choose(page: Page, asked_for: set[Kind | None], forced: Iterable[Part], chan
     kinds = asked_for | ({Kind.IMAGE} if marked & _MEDIA_TAGS else set())
     parts = {*forced, *_for_the_address(page), *_for_loads(page), *_for_files(page, kinds)}
     parts |= {part for part, sign in ((Part.ZOD, _ZOD), (Part.MODULES, _IMPORTS)) if _code_mentions(page, sign)}
+    if Kind.IMAGE in kinds and _styles_by_source(page):
+        parts.add(Part.RULES)
     parts = with_required(parts | {Part.LINKS if tag == "link" else Part.TAGS for tag in marked})
     parts |= {extension for part, extension, sign in _EXTENSIONS if part in parts and _may_use(page, sign)}
     # A loader looks for a tag before it adds one, so that nothing loads twice.
@@ -135,6 +138,8 @@ def _for_files(page: Page, kinds: set[Kind | None]) -> Iterator[Part]:
 def _tags_looked_at(page: Page, changed: Sequence[Element]) -> Iterator[str]:
     tags = {element.tag for element in changed}
     named = {element.tag for element in changed if _has_name(element)}
+    if tags & _MEDIA_TAGS and _styles_by_source(page):
+        yield from tags & _MEDIA_TAGS
     if tags & {*_MEDIA_TAGS, "script"} and _code_mentions(page, _READS_SOURCES):
         yield from tags & _MEDIA_TAGS
         if "script" in named or ("script" in tags and _code_mentions(page, _FINDS_SCRIPTS)):
@@ -143,6 +148,12 @@ def _tags_looked_at(page: Page, changed: Sequence[Element]) -> Iterator[str]:
         yield "link"
     if "base" in tags and _code_mentions(page, _FINDS_BASE):
         yield "base"
+
+
+def _styles_by_source(page: Page) -> bool:
+    sheets = [element.text for element in page.document.elements if element.tag == "style"]
+    sheets += [text for role, text in page.embedded.code.values() if role == "style"]
+    return any(search.pattern(_RULE_TESTS_A_SOURCE).search(sheet.data) for sheet in sheets)
 
 
 def _has_name(element: Element) -> bool:

@@ -46,8 +46,7 @@ function rewritten(tag, name, value, element) {
   if (!/^(src|href|poster|background)$/.test(name)) return;
   if (handlers[tag]) return handlers[tag](value, element);
   if (tag === "use") return spriteReference(value, element);
-  // A link gets a file's full URL from a script that offers it as a download.
-  if (tag === "a") return String(value).startsWith(OWN) ? dataUrl(value) : undefined;
+  if (tag === "a") return element?.hasAttribute("download") ? dataUrl(value) : undefined;
   if (/^(img|image|feimage|input|source|video|audio|track|body|table|td)$/.test(tag)) return dataUrl(value);
 }
 
@@ -77,6 +76,15 @@ wrap(Element.prototype, "setAttribute", function (set, name, value) {
 wrap(Element.prototype, "setAttributeNS", function (set, namespace, name, value) {
   setUrl(this, name, value, (url) => set(namespace, name, url));
 });
+
+// A link that downloads one of the page's files is given its content, under the file's own name.
+optional.offerDownload = (link) => {
+  const url = link.getAttribute("href");
+  if (!link.hasAttribute("download") || !fileAt(url)) return;
+  link.download ||= keyOf(url).split("/").pop();
+  link.href = url;
+};
+
 wrap(SVGAnimatedString.prototype, "baseVal", (set, value) => set(dataUrl(value) ?? value));
 wrapConstructor("Audio", (...given) => given.map((url) => dataUrl(url) ?? url));
 

@@ -8,7 +8,9 @@ function respond(url, body, init) {
 // A router asks with HEAD whether a route is there before it fetches the route's data, which lies beside or under it.
 function statusOfRoute(key) {
   const stem = key.replace(/\/$/, "");
-  const isThere = key === keyOf(pageUrl) || [...files.keys()].some((name) => name.startsWith(`${stem}.`) || name.startsWith(`${stem}/`));
+  const isThere =
+    key === keyOf(pageUrl) ||
+    [...files.keys()].some((name) => name.startsWith(`${stem}.`) || name.startsWith(`${stem}/`));
   return isThere ? 200 : 404;
 }
 
@@ -26,4 +28,7 @@ globalThis.fetch = function (input, options) {
 };
 
 // A Request resolves its URL at once, against the host's page.
-wrapConstructor("Request", (input, options) => [input?.url || URL.canParse(input) ? input : (resolve(input) ?? input), options]);
+wrapConstructor("Request", (input, options) => [
+  input?.url || URL.canParse(input) ? input : (resolve(input) ?? input),
+  options,
+]);

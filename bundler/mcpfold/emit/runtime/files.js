@@ -30,7 +30,8 @@ function textOf(file) {
   return file.encoding ? JSON.parse(file.content) : file.content;
 }
 
-const bytesOf = (file) => (file.encoding === "base64" ? fromBase64(file.content) : new TextEncoder().encode(textOf(file)));
+const bytesOf = (file) =>
+  file.encoding === "base64" ? fromBase64(file.content) : new TextEncoder().encode(textOf(file));
 
 // An embedded file, or the content of a data: URL, which the policy would not let the page fetch.
 function contentAt(url) {

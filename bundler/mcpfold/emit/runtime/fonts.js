@@ -2,7 +2,12 @@
 function addFace(file, css) {
   const descriptors = {};
   for (const [, name, value] of css.matchAll(/([\w-]+)\s*:\s*([^;]*[^;\s])/g)) {
-    descriptors[name.toLowerCase().replace(/^font-/, "").replace(/-(.)/g, (_, letter) => letter.toUpperCase())] = value;
+    descriptors[
+      name
+        .toLowerCase()
+        .replace(/^font-/, "")
+        .replace(/-(.)/g, (_, letter) => letter.toUpperCase())
+    ] = value;
   }
   const face = new FontFace(descriptors.family?.replace(/^(["'])(.*)\1$/, "$2"), bytesOf(file), descriptors);
   face.loaded.catch(() => {});
@@ -11,7 +16,10 @@ function addFace(file, css) {
 
 function fontIn(sources) {
   const urls = [...sources.matchAll(/url\(\s*(["']?)(.*?)\1\s*\)/g)].map((match) => match[2]);
-  return urls.filter((url) => !/\.(eot|svg)\b/.test(url.slice(-80))).map(contentAt).find(Boolean);
+  return urls
+    .filter((url) => !/\.(eot|svg)\b/.test(url.slice(-80)))
+    .map(contentAt)
+    .find(Boolean);
 }
 
 for (const [key, css, conditions] of faces) {

@@ -29,7 +29,8 @@ const ownerTraps = {
   get: (owner, name) => (name === "location" ? ownLocation : owner[name]),
   set: (owner, name, url) => Reflect.set(ownLocation, "href", url),
 };
-(globalThis.__mcpfold ??= {}).own = (owner) => (owner === window || owner === document ? new Proxy(owner, ownerTraps) : owner);
+(globalThis.__mcpfold ??= {}).own = (owner) =>
+  owner === window || owner === document ? new Proxy(owner, ownerTraps) : owner;
 
 for (const name of ["URL", "documentURI"]) {
   wrapGetter(Document.prototype, name, function (get) {

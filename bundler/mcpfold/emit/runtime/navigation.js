@@ -1,6 +1,8 @@
 // A view is one document. A link or form that loads another would end it, and so would "#x" in a srcdoc frame.
 const documentOf = (url) => url.origin + url.pathname.replace(/\/index\.html?$/, "/") + url.search;
 
+const isScript = (url) => /^\s*javascript:/i.test(url);
+
 function stop(url) {
   console.warn(`mcpfold: stopped a navigation to ${url}, which would end the view`);
 }
@@ -23,7 +25,8 @@ function beforeDefault(type, callback) {
     const path = event.composedPath();
     const listening = new AbortController();
     const settle = (current) => {
-      const isOver = event.cancelBubble || (event.currentTarget === window && event.eventPhase === Event.BUBBLING_PHASE);
+      const isOver =
+        event.cancelBubble || (event.currentTarget === window && event.eventPhase === Event.BUBBLING_PHASE);
       if (current === event && isOver && !event.defaultPrevented) callback(event, path);
     };
     for (const node of path) {
@@ -34,30 +37,56 @@ function beforeDefault(type, callback) {
   addEventListener(type, listenLast, true);
 }
 
-beforeDefault("click", (event, path) => {
+function followLink(event, path) {
   const link = path.find((node) => node.matches?.("a[*|href],area[href]"));
   if (!link || link.isContentEditable || !opensHere(link.getAttribute("target"))) return;
   const url = link.href.baseVal ?? link.getAttribute("href");
+  optional.offerDownload?.(link);
+  // A browser downloads only what the page holds itself. It navigates to anything else.
   const isDownload = link.hasAttribute("download") && /^(data|blob):/i.test(link.attributes.href?.value);
-  if (isDownload || /^\s*javascript:/i.test(url)) return;
+  if (isDownload || isScript(url)) return;
   event.preventDefault();
   navigate(url);
+}
+beforeDefault("click", followLink);
+
+// A link that a script makes for one click is often in no document, so the window never hears of it.
+HTMLAnchorElement.prototype.click = function () {
+  const settle = (event) => event.defaultPrevented || followLink(event, [this]);
+  if (!this.isConnected) this.addEventListener("click", settle, { once: true });
+  HTMLElement.prototype.click.call(this);
+};
+
+// Says whether the form was stopped. Attributes are read, since a field named "action" hides the property.
+function stopForm(form, submitter) {
+  const setting = (name) => submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name);
+  const url = setting("action") ?? "";
+  if (/^dialog$/i.test(setting("method")) || isScript(url) || !opensHere(setting("target"))) return false;
+  stop(resolve(url));
+  return true;
+}
+beforeDefault("submit", (event, [form]) => {
+  if (event.isTrusted && stopForm(form, event.submitter)) event.preventDefault();
+});
+wrap(HTMLFormElement.prototype, "submit", function (submit) {
+  if (!stopForm(this)) submit();
 });
 
-beforeDefault("submit", (event, [form]) => {
-  const setting = (name) => event.submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name);
-  const url = setting("action") ?? "";
-  if (!event.isTrusted || /^dialog$/i.test(setting("method")) || /^\s*javascript:/i.test(url)) return;
-  if (!opensHere(setting("target"))) return;
-  event.preventDefault();
-  stop(resolve(url));
+wrap(window, "open", (open, ...given) => {
+  const [url, target] = given;
+  if (!url || target !== "_self") return open(...given);
+  navigate(url);
+  return window;
 });
 
 // Where the browser announces navigations, this also catches those of scripts that were not rewritten.
 globalThis.navigation?.addEventListener("navigate", (event) => {
   const { destination, navigationType } = event;
-  const isSafe = destination.sameDocument || event.downloadRequest !== null || destination.url.startsWith("about:srcdoc");
+  const isSafe =
+    destination.sameDocument || event.downloadRequest !== null || destination.url.startsWith("about:srcdoc");
   if (isSafe || !event.cancelable) return;
   event.preventDefault();
-  setTimeout(() => (navigationType === "reload" ? stop(address) : navigate(destination.url, navigationType === "replace")));
+  setTimeout(() =>
+    navigationType === "reload" ? stop(address) : navigate(destination.url, navigationType === "replace"),
+  );
 });

@@ -1,5 +1,6 @@
 // A script element with no source waits, and runs as soon as it is given its text.
-const inlinedScript = (key) => [...document.scripts].find((script) => script.text && keyOf(writtenUrl(script, "src") ?? "") === key);
+const inlinedScript = (key) =>
+  [...document.scripts].find((script) => script.text && keyOf(writtenUrl(script, "src") ?? "") === key);
 
 handlers.script = (url, script) => {
   const key = keyOf(url);

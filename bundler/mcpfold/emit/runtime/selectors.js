@@ -1,9 +1,10 @@
 // A selector such as script[src*="app"] tests the URL as it was written.
 const ATTRIBUTE_SELECTOR = /\\.|\[\s*([\w-]+)((?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\\.|[^\]"'\\])*)\]/g;
 
+// `:where` keeps the selector as specific as it was.
 function testingWrittenUrls(selector) {
   return String(selector).replace(ATTRIBUTE_SELECTOR, (whole, name, test) =>
-    URL_ATTRIBUTES.includes(name) ? `:is([${markOf(name)}${test}],${whole}:not([${markOf(name)}]))` : whole,
+    URL_ATTRIBUTES.includes(name) ? `:is([${markOf(name)}${test}],${whole}:where(:not([${markOf(name)}])))` : whole,
   );
 }
 

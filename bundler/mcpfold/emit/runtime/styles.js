@@ -27,7 +27,8 @@ wrap(CSSStyleDeclaration.prototype, "setProperty", (set, name, value, priority) 
 // A style's properties have no setters to replace, so each is handed out behind a proxy.
 const proxies = new WeakMap();
 const styleTraps = {
-  get: (style, name) => (typeof style[name] === "function" && name !== "constructor" ? style[name].bind(style) : style[name]),
+  get: (style, name) =>
+    typeof style[name] === "function" && name !== "constructor" ? style[name].bind(style) : style[name],
   set: (style, name, value) => Reflect.set(style, name, css(value)),
 };
 for (const owner of [HTMLElement, SVGElement]) {
@@ -42,7 +43,13 @@ const inStyle = (node, part) => {
   if (node.localName === "style" && part instanceof Text) part.data = css(part.data);
   return node.localName === "style" ? css(part) : part;
 };
-for (const [owner, name] of [[Node, "textContent"], [Node, "appendChild"], [Element, "innerHTML"], [Element, "append"], [HTMLElement, "innerText"]]) {
+for (const [owner, name] of [
+  [Node, "textContent"],
+  [Node, "appendChild"],
+  [Element, "innerHTML"],
+  [Element, "append"],
+  [HTMLElement, "innerText"],
+]) {
   wrap(owner.prototype, name, function (native, ...parts) {
     return native(...parts.map((part) => inStyle(this, part)));
   });

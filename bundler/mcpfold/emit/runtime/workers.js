@@ -6,7 +6,8 @@ function inWorker(address, carried) {
     return file && new Blob([Uint8Array.from(atob(file[1]), (char) => char.charCodeAt(0))], { type: file[0] });
   };
   const { fetch, importScripts } = self;
-  self.importScripts = (...urls) => importScripts(...urls.map((url) => (find(url) ? URL.createObjectURL(find(url)) : url)));
+  self.importScripts = (...urls) =>
+    importScripts(...urls.map((url) => (find(url) ? URL.createObjectURL(find(url)) : url)));
   self.fetch = async (url, options) => (find(url) ? new Response(find(url)) : fetch(url, options));
 }
 
@@ -16,7 +17,9 @@ function toBase64(file) {
 }
 
 function workerUrl(file) {
-  const carried = workerFiles.filter((key) => files.has(key)).map((key) => [key, [files.get(key).type, toBase64(files.get(key))]]);
+  const carried = workerFiles
+    .filter((key) => files.has(key))
+    .map((key) => [key, [files.get(key).type, toBase64(files.get(key))]]);
   const setup = `(${inWorker})(${JSON.stringify(urlOf(file.file))},${JSON.stringify(Object.fromEntries(carried))});\n`;
   return URL.createObjectURL(new Blob([carried.length ? setup : "", textOf(file)], { type: "text/javascript" }));
 }
