@@ -30,7 +30,9 @@ def _context(document: Document, metadata: Metadata, options: Options, inputs: I
     cache: ScriptCache = {}
     with Service() as service:
         syntax_errors = syntax.start_check(service, scripts_of(document, None, cache), document)
-        return Context(scan_page(document, None, cache), document.source, metadata, settings, tuple(syntax_errors()))
+        page = scan_page(document, None, cache)
+        remarks = (*syntax_errors(), *syntax.start_check(service, page.framed_scripts)())
+    return Context(page, document.source, metadata, settings, remarks)
 
 
 def check_file(given: Path, options: Options, inputs: Inputs) -> Report:

@@ -98,10 +98,15 @@ def _sharing_globals(document: Document) -> list[Source]:
     return [e.text for e in scripts if script_type(e.attributes) == "classic" and "src" not in e.attributes]
 
 
-def start_check(service: Service, scripts: Iterable[Script], document: Document) -> Callable[[], list[Remark]]:
-    """esbuild works while the caller goes on. Calling the result waits for it."""
+def start_check(
+    service: Service, scripts: Iterable[Script], document: Document | None = None
+) -> Callable[[], list[Remark]]:
+    """esbuild works while the caller goes on. Calling the result waits for it.
+
+    Given the document, it also finds a name that two of its scripts declare.
+    """
     checks = [_start_checking(service, script) for script in scripts if script.role not in _NOT_PLAIN_CODE]
-    sharing = _sharing_globals(document)
+    sharing = _sharing_globals(document) if document else []
     together = _start_parsing(service, _joined(sharing), _AS_CLASSIC) if len(sharing) > 1 else list
 
     def faults() -> Iterator[_Fault]:
