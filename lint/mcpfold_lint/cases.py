@@ -86,6 +86,8 @@ def _case(rule: Rule, problem: Problem, owner: Owner, context: Context) -> Case:
     known = None if owner.is_app else packages.entry_for(rule.name, problem)
     if known:
         problem = problem._replace(package=owner.package or known.packages[0])
+    if problem.is_routine_in_packages and not owner.is_app:
+        problem = problem._replace(severity=Severity.NOTE)
     if known and known.minor and known.if_page_has.encode() in context.text.data:
         problem = problem._replace(doubt=known.minor)
     return Case(rule, problem, owner, known, is_silenced=ignoring.silences(context.settings.ignore, rule, problem))
@@ -101,7 +103,7 @@ def _blamed(problem: Problem, page_path: str) -> tuple[Span, Owner]:
     """A package that loads a URL which the app gave it does so for the app."""
     span = problem.span.resolve()
     owner = owner_of(span, page_path)
-    spelt_at = getattr(problem.load, "spelt_at", None)
+    spelt_at = problem.load.spelt_at if problem.load else None
     if not owner.is_app and spelt_at and owner_of(spelt_at, page_path).is_app:
         return spelt_at.resolve(), APP
     return span, owner

@@ -28,6 +28,8 @@ class Problem(NamedTuple):
     group: str | None = None
     load: Load | None = None
     """The load that the chosen hosts will block, if a run of the page could show that."""
+    is_routine_in_packages: bool = False
+    """Whether libraries hold such code as a matter of course, so that it is only a note outside the app's own."""
     package: str | None = None
     """The dependency whose code it is in. The gate fills this in."""
 

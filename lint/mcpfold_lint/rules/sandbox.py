@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .. import limits, urls
 from ..findings import Severity
-from ..loads import Feature
+from ..loads import HOLE, Feature
 from ..policy.csp import Policy
 from ..remarks import Topic
 from ..source import shorten
@@ -83,6 +83,31 @@ def blocked_link(context: Context) -> Iterator[Problem]:
     for use in context.uses(Feature.NAVIGATION):
         message = f"the link to {shorten(use.detail)} would replace the view"
         yield Problem(message, use.span, fix, severity=Severity.NOTE, group="")
+
+
+@rule("view-exit", Severity.WARNING)
+def view_exit(context: Context) -> Iterator[Problem]:
+    """A link, a form or a script goes to another page of the site, or reloads this one.
+
+    The host holds one page and sends it the tool's result once, so leaving that page ends the view. A page that
+    mcpfold built stays where it is instead. Show the other content in this page, with a router or by script.
+    It is a note when a router may take the link, and in a dependency's code.
+    """
+    scripts = {script.source for script in context.page.scripts}
+    why = "the host holds only this page, and sends it the tool's result once"
+    if "navigation" in context.page.embedded.helpers:
+        why += "; the built page stops it, so nothing happens"
+    for use in context.uses(Feature.VIEW_EXIT):
+        what = f"going to {shorten(use.detail.replace(HOLE, '${...}'))}" if use.detail else "a reload"
+        yield Problem(
+            f"{what} would end the view",
+            use.span,
+            "show that content in this page, with a router or by script; for a page elsewhere, app.openLink({ url })",
+            why,
+            doubt=use.doubt,
+            group="",
+            is_routine_in_packages=use.span.source in scripts,
+        )
 
 
 @rule("fragment-link", Severity.WARNING)
