@@ -17,6 +17,7 @@ from support import ROOT, check, page, script
 A = "https://a.example"
 FETCH, IMAGE, FRAME = script(f"fetch('{A}/x')"), page(f'<img src="{A}/x.png">'), page(f'<iframe src="{A}/"></iframe>')
 FONTS = page('<link rel="stylesheet" href="https://fonts.googleapis.com/css">')
+HANDSHAKE = "parent.postMessage({ jsonrpc: '2.0', id: 1, method: 'ui/initialize', params }, '*')"
 SPOT = Source("app.html", b"<p>page</p>").span(0, 3)
 
 
@@ -65,12 +66,15 @@ CASES = {
     "legacy-mismatch": lambda: tuple(with_meta({"ui": {"csp": resources(A)}, "openai/widgetCSP": {"resource_domains": listed}}) for listed in ([], [A])),
     "missing-permission": lambda: tuple(with_meta({"permissions": {name: {}}}, script("navigator.mediaDevices.getUserMedia({video: true, audio: false})")) for name in ("microphone", "camera")),
     "ungranted-permission": lambda: tuple(with_meta({"permissions": {"microphone": {}}}, script("navigator.mediaDevices.getUserMedia({audio: true})"), hosts=host) for host in ("claude", "chatgpt")),
+    "openai-only": lambda: tuple(check(script(f"show(window.openai?.toolOutput); {more}")) for more in ("", HANDSHAKE)),
+    "missing-handshake": lambda: tuple(check(script(f"parent.postMessage({{ method: '{method}' }}, '*')"), hosts="claude") for method in ("ready", "ui/initialize")),
     "unused-origin": lambda: (check(page(), resources(A)), check(IMAGE, resources(A))),
     "cut-script": lambda: (check(script("x = '</script>';")), check(script(r"x = '<\/script>';"))),
     "syntax-error": lambda: (check(script('x = ["a", "b"].join("\n")')), check(script('x = ["a", "b"].join(`\n`)'))),
     "unchecked-script": lambda: tuple(check(page(f'<script type="importmap">{body}</script>')) for body in ("{imports: {}}", '{"imports": {}}')),
     "blocked-dialog": lambda: (check(script("confirm('Sure?')")), check(script("dialog.confirm('Sure?')"))),
     "blocked-link": lambda: tuple(check(page(f'<a href="{A}" target="_blank">x</a>'), hosts=host) for host in ("spec", "chatgpt")),
+    "view-exit": lambda: tuple(check(page(f'<a href="about.html"{more}>About</a>')) for more in ("", " download")),
     "fragment-link": lambda: tuple(check(page('<a href="#top">x</a>'), hosts=host) for host in ("spec", "vscode")),
     "unguarded-storage": lambda: (check(script("localStorage.getItem('a')")), check(script("try { localStorage.getItem('a') } catch {}"))),
     "own-policy": lambda: tuple(check(page("<script>1</script>", f'<meta http-equiv="{name}" content="script-src \'self\'">')) for name in ("Content-Security-Policy", "X-Other")),
