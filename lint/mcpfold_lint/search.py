@@ -1,8 +1,10 @@
 """Searching megabytes of script. RE2 does it in linear time, and over ten times faster than `re`."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import cast
 
 import re2
@@ -12,6 +14,9 @@ GAP = rb"(?:\s|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/|//[^\n]*\n)*"
 """The spaces and comments that may stand between two tokens of a script, in the syntax that `re` and RE2 share."""
 # A short name is part of so many others that RE2 pays sooner.
 _WORTH_COMPILING, _WORTH_COMPILING_IF_SHORT = 400_000, 20_000
+# Indexing a text costs about as much as searching all of it this many times.
+_SEARCHES_WORTH_AN_INDEX = 200
+_WORD = re.compile(rb"[\w$\x80-\xff]+")
 _PLAIN_NAME = re.compile(rb"[\w$]+")
 
 
@@ -55,3 +60,39 @@ def occurrences(
         if stands_alone(data, at, after) and (not followed_by or re.compile(followed_by).match(data, after)):
             yield at
         at = data.find(word, after, end)
+
+
+class Words:
+    """A text that is searched for many words. Once that has cost as much as an index would, it gets one."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._bytes_searched = 0
+
+    @cached_property
+    def _index(self) -> dict[bytes, list[int]]:
+        index = defaultdict(list)
+        for word in _WORD.finditer(self.data):
+            index[word[0]].append(word.start())
+        return index
+
+    def find(self, name: str, start: int = 0, end: int | None = None, followed_by: bytes = b"") -> Iterator[int]:
+        """As `occurrences`."""
+        end = len(self.data) if end is None else end
+        self._bytes_searched += end - start
+        word = name.encode(errors="replace")
+        if not _WORD.search(word) or self._bytes_searched <= _SEARCHES_WORTH_AN_INDEX * len(self.data):
+            return occurrences(self.data, name, start, end, followed_by)
+        # A name such as `btn-primary` is several words. The rarest leads to it.
+        part = min(_WORD.finditer(word), key=lambda each: len(self._index.get(each[0], ())))
+        places, shift = self._index.get(part[0], []), part.start()
+        indices = range(bisect_left(places, start + shift), bisect_left(places, end - len(word) + shift + 1))
+        starts = (places[index] - shift for index in indices)
+        follows = re.compile(followed_by).match
+        return (at for at in starts if self._spells(word, at) and follows(self.data, at + len(word)))
+
+    def _spells(self, word: bytes, at: int) -> bool:
+        return self.data.startswith(word, at) and stands_alone(self.data, at, at + len(word))
+
+    def __contains__(self, name: str) -> bool:
+        return next(self.find(name), None) is not None

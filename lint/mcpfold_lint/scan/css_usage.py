@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from ..search import occurrences
+from ..search import Words
 from .css import Block, Reference, Sheet
 from .document import Document
 
@@ -23,10 +23,7 @@ class Usage:
             return True
         readers = self._variable_readers.get(reference.name.encode())
         if readers is None:
-            return self._script_mentions(reference.name) or any(
-                f"var({reference.name}".encode() in text
-                for text in (self.document.source.data, *(sheet.source.data for sheet in self.sheets))
-            )
+            return self._script_mentions(reference.name) or f"var({reference.name}" in self._markup
         return any(map(self._can_apply, readers))
 
     @cached_property
@@ -53,6 +50,10 @@ class Usage:
         )
 
     @cached_property
+    def _markup(self) -> Words:
+        return Words(self.document.source.data)
+
+    @cached_property
     def _markup_names(self) -> set[str]:
         values = (value for element in self.document.elements for value in element.attributes.values())
         return {name for value in values if len(value) < 10_000 for name in re.findall(r"[\w-]+", value)}
@@ -62,7 +63,11 @@ class Usage:
         built_in_script = stem and any(self._script_mentions(f"{stem}-{tail}") for tail in ("${", '"', "'"))
         return name in self._markup_names or self._script_mentions(name) or bool(built_in_script)
 
+    @cached_property
+    def _code(self) -> Words:
+        return Words(b"\n".join(self.scripts))
+
     def _script_mentions(self, name: str) -> bool:
         if name not in self._in_scripts:
-            self._in_scripts[name] = any(next(occurrences(code, name), None) is not None for code in self.scripts)
+            self._in_scripts[name] = name in self._code
         return self._in_scripts[name]

@@ -7,7 +7,6 @@ from functools import cached_property
 from .. import folded, limits, search, urls
 from ..findings import Severity
 from ..loads import HOLE, INLINE, Doubt, Feature, Found, Kind, Load, Trait, Use
-from ..search import occurrences
 from ..source import Source
 from . import code, css, html
 from .css_usage import Usage
@@ -131,6 +130,10 @@ class _Scan:
         scripts = code.scripts(document, embedded, {}) if runs_scripts else None
         return _Scan(document, embedded, scripts, self.depth + 1).page()
 
+    @cached_property
+    def _code(self) -> search.Words:
+        return search.Words(b"\n".join(script.data for script in self.scripts or ()))
+
     def _is_live(self, element: Element | None) -> bool:
         """Whether an element is in the page, or in a template that a script puts there."""
         template = element and element.template
@@ -138,9 +141,8 @@ class _Scan:
             return True
         if template not in self._stamped:
             names = [template.get("id")] if template.get("id") else ["template", *template.get("class").split()]
-            mentions = (at for script in self.scripts or () for name in names for at in occurrences(script.data, name))
             is_for_a_framework = any(name.startswith(("x-", "v-")) for name in template.attributes)
-            self._stamped[template] = is_for_a_framework or next(mentions, None) is not None
+            self._stamped[template] = is_for_a_framework or any(name in self._code for name in names)
         return self._stamped[template]
 
 

@@ -22,8 +22,8 @@ _TESTS = ("unary_expression", "binary_expression", "if_statement", "while_statem
 def handshake(scripts: Iterable[Script], loads: Iterable[Load]) -> Use | None:
     """The best sign that the page could send `ui/initialize`."""
     for script in scripts:
-        if found := search.pattern(_HANDSHAKE).search(script.data):
-            return Use(Feature.HANDSHAKE, "ui/initialize", script.source.span(*found.span()))
+        if found := search.pattern(_HANDSHAKE).search(script.code.data):
+            return Use(Feature.HANDSHAKE, "ui/initialize", script.code.span(*found.span()))
     for load in loads:
         is_named = load.url.strip(HOLE) and load.url not in (INLINE, EVAL, WASM_EVAL)
         if load.kind is Kind.SCRIPT and is_named and not load.traits & {Trait.HINT, Trait.IN_WORKER}:
@@ -75,8 +75,6 @@ def tool_message(evaluator: Evaluator, method: Node) -> Iterator[Use]:
     else:
         following = holder.children[holder.children.index(method) + 1 :] if holder.type == "arguments" else []
         params = following[0] if following else None
-    if params:
-        # The SDK's own message has a variable here, and its callers are found by the name of its method.
-        if params.type != "object":
-            evaluator.glance()
+    # The SDK's own messages have a variable here. Its callers are found by the name of its method.
+    if params and params.type == "object":
         yield from _named_in(evaluator, params)

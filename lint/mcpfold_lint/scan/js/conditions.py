@@ -18,7 +18,6 @@ from .syntax import (
     WINDOW_NAMES,
     arguments,
     callee,
-    entries,
     is_target,
     literal,
     member_name,
@@ -93,6 +92,7 @@ class Conditions:
         self.document = document
         self._constants: dict[Node, Constant] = {}
         self._variables: dict[Binding, Constant] = {}
+        self._only_read: dict[Binding, bool] = {}
         self._defined: dict[str, bool] = {}
 
     def truth(self, node: Node, depth: int = 0) -> bool | None:
@@ -156,15 +156,15 @@ class Conditions:
     def _setting(self, binding: Binding, name: str, depth: int) -> Constant:
         """A property of a literal such as `const CONFIG = { debug: false }`, if all that is done with it is reading."""
         initial = _initial_value(binding)
-        written = dict(entries(initial)) if initial and initial.type == "object" else {}
-        value = self.constant(written[name], depth) if name in written and None not in written else Special.UNDECIDED
-        if value is Special.UNDECIDED or not (binding.is_constant or binding.scope):
-            return Special.UNDECIDED
-        mentions, complete = self.search.references(binding)
-        uses = [mention.parent for mention in mentions]
-        is_only_read = all(use.type == "member_expression" and not is_target(use) for use in uses)
-        has_methods = any(each.type in FUNCTIONS for each in written.values())
-        return value if complete and is_only_read and not has_methods else Special.UNDECIDED
+        table = self.search.scopes.members(initial) if initial and initial.type == "object" else {}
+        value = self.constant(table[name][-1], depth) if name in table and None not in table else Special.UNDECIDED
+        if value is not Special.UNDECIDED and binding not in self._only_read:
+            mentions, complete = self.search.references(binding)
+            is_read = all(each.parent.type == "member_expression" and not is_target(each.parent) for each in mentions)
+            has_methods = any(members[-1].type in FUNCTIONS for members in table.values())
+            is_fixed = binding.is_constant or binding.scope is not None
+            self._only_read[binding] = is_fixed and complete and is_read and not has_methods
+        return value if self._only_read.get(binding) else Special.UNDECIDED
 
     def _is_defined(self, name: str) -> bool:
         if name not in self._defined:

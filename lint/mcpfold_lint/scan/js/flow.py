@@ -25,7 +25,7 @@ from .values import Is
 
 _VISITS_ITEMS = ("map", "forEach", "flatMap", "filter", "some", "every", "find")
 _KEEPS_TEXT = ("join", "trim", "concat", "replace", "replaceAll", "toString", "filter", "map")
-_MOST_PLACES = 2_500
+_MOST_PLACES, _MOST_CARRIERS_OF_TEXT = 2_500, 32
 
 
 def calls_of(evaluator: Evaluation, function: Node) -> Calls:
@@ -74,8 +74,10 @@ def final_uses(evaluator: Evaluation, start: Node, is_text: bool) -> Mentions:
         if onward is None:
             ends.append(node)
             continue
-        complete = complete and onward.complete
-        fresh = [carrier for carrier in onward.nodes if carrier not in seen]
+        # A string that is built up in many statements is put to use after the last of them.
+        carriers = onward.nodes[-_MOST_CARRIERS_OF_TEXT:] if is_text else onward.nodes
+        complete = complete and onward.complete and len(carriers) == len(onward.nodes)
+        fresh = [carrier for carrier in carriers if carrier not in seen]
         seen.update(fresh)
         pending += fresh
     return Mentions(sorted(ends, key=lambda end: end.start), complete)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 
-from ...search import GAP, occurrences
+from ...search import GAP, Words
 from .outline import Block
 
 _GAP = b"(?>%b)" % GAP
@@ -60,6 +60,10 @@ class Stretch:
     def skeleton(self) -> bytes:
         starts, ends, _ = self._kept
         return b"".join([self.data[start:end] for start, end in zip(starts, ends, strict=True)])
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.skeleton)
 
     def real(self, local: int) -> int:
         """From an offset in the skeleton to one in the script."""
@@ -116,13 +120,14 @@ class Level:
         return Stretch(self.whole.data, start, end, blocks[before + 1 : last + 1])
 
     @cached_property
-    def _declaring_blocks(self) -> list[Block]:
-        return [block for block in self.whole.blocks if _may_declare_outside(self.whole.data, block)]
+    def _declaring(self) -> Stretch:
+        """The level with only those blocks emptied that can declare nothing in it."""
+        data, start, end = self.whole.data, self.whole.start, self.whole.end
+        closed = [block for block in self.whole.blocks if not _may_declare_outside(data, block)]
+        return self.whole if len(closed) == len(self.whole.blocks) else Stretch(data, start, end, closed)
 
     def places_that_may_declare(self, name: str) -> Iterator[int]:
-        data, skeleton = self.whole.data, self.whole.skeleton
-        for at in occurrences(skeleton, name, followed_by=_AFTER_A_DECLARED_NAME):
-            if skeleton.endswith(_BEFORE_A_DECLARED_NAME, 0, at):
-                yield self.whole.real(at)
-        for block in self._declaring_blocks:
-            yield from occurrences(data, name, block.start, block.end, _AFTER_A_DECLARED_NAME)
+        text = self._declaring
+        for at in text.words.find(name, followed_by=_AFTER_A_DECLARED_NAME):
+            if text.skeleton.endswith(_BEFORE_A_DECLARED_NAME, 0, at):
+                yield text.real(at)

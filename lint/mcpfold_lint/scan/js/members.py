@@ -67,20 +67,21 @@ def _declared(evaluator: Evaluation, owner: Value, name: str) -> Values:
         return UNKNOWN
     if owner.kind is Is.OBJECT:
         found: list[Values] = []
-        for key, member in reversed(list(entries(node))):
-            if key == name:
+        table = evaluator.scopes.members(node)
+        spreads = [member for member in table.get(None, ()) if member.type == "spread_element"]
+        for member in sorted([*table.get(name, ()), *spreads], key=lambda each: each.start, reverse=True):
+            if member.type != "spread_element":
                 return union([*found, _member_value(evaluator, owner, member)])
-            if member.type == "spread_element":
-                spread = read(evaluator, evaluator.value(member.children[0], owner.frame), name)
-                found.append(tuple(value for value in spread if value.kind is not Is.NOTHING))
-                if found[-1] == spread and UNKNOWN[0] not in spread:
-                    break
+            spread = read(evaluator, evaluator.value(member.children[0], owner.frame), name)
+            found.append(tuple(value for value in spread if value.kind is not Is.NOTHING))
+            if found[-1] == spread and UNKNOWN[0] not in spread:
+                break
         return union(found)
     for ancestor in lineage(evaluator, node):
-        for key, member in entries(ancestor["body"]) if ancestor.type in CLASSES else ():
+        for member in evaluator.scopes.members(ancestor["body"]).get(name, ()) if ancestor.type in CLASSES else ():
             definition = member if member.type == "method_definition" else member.parent
             is_setter = member.type == "method_definition" and member.text.startswith(("set ", "static set "))
-            if key == name and not is_setter and is_static(definition) == (owner.kind is Is.CLASS):
+            if not is_setter and is_static(definition) == (owner.kind is Is.CLASS):
                 return _member_value(evaluator, owner, member)
     return ()
 

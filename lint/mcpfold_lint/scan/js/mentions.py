@@ -70,22 +70,35 @@ class Search:
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self._references: dict[tuple[Binding, bytes, int], Mentions] = {}
+        self._scripts: dict[tuple[str, bytes], list[Script]] = {}
         self._first_places: dict[tuple[Script, str, bytes, int, int], list[int]] = {}
+
+    def _first(self, script: Script, name: str, followed_by: bytes, start: int, end: int) -> list[int]:
+        """The first places of a word: one more than a few, unless that is all."""
+        key = (script, name, followed_by, start, end)
+        if key not in self._first_places:
+            self._first_places[key] = list(islice(script.mentions(name, followed_by, start, end), _FEW + 1))
+        return self._first_places[key]
+
+    def _scripts_with(self, name: str, followed_by: bytes) -> list[Script]:
+        if (name, followed_by) not in self._scripts:
+            scripts = self.scopes.scripts_that_may_spell(name)
+            matching = [each for each in scripts if self._first(each, name, followed_by, 0, len(each.data))]
+            self._scripts[name, followed_by] = matching
+        return self._scripts[name, followed_by]
 
     def places(
         self, name: str, followed_by: bytes, near: Node | None = None, within: Node | None = None
     ) -> Iterator[tuple[Script, int]]:
         """Where the text spells a name: in the script of `near` from there outwards, then in the others."""
         home = [near.script] if near else []
-        others = () if within else (s for s in self.scopes.scripts_that_may_spell(name) if s not in home)
+        others = () if within else (script for script in self._scripts_with(name, followed_by) if script not in home)
         for script in chain(home, others):
             start, end = (within.start, within.end) if within else (0, len(script.data))
             centre = max(start, near.start) if near and script in home else start
-            key = (script, name, followed_by, start, end)
-            if key not in self._first_places:
-                self._first_places[key] = list(islice(script.mentions(name, followed_by, start, end), _FEW + 1))
-            if len(self._first_places[key]) <= _FEW:
-                found = iter(sorted(self._first_places[key], key=lambda at: abs(at - centre)))
+            first = self._first(script, name, followed_by, start, end)
+            if len(first) <= _FEW:
+                found = iter(sorted(first, key=lambda at: abs(at - centre)))
             else:
                 found = _outwards(script, name, followed_by, start, end, centre)
             yield from ((script, at) for at in found)

@@ -60,6 +60,7 @@ class Reachability:
         self.conditions = conditions
         self._dead: dict[Node, bool] = {}
         self._exits: dict[Node, list[Node]] = {}
+        self._cases: dict[Node, list[Node]] = {}
         self._live_ends: dict[Node, int] = {}
 
     def _possible_exits(self, block: Node) -> list[Node]:
@@ -102,8 +103,12 @@ class Reachability:
         subject, label = self.conditions.constant(case.parent.parent["value"]), literal(case["value"])
         if not isinstance(subject, str) or label in (None, subject):
             return False
-        earlier = [other for other in case.parent.children if other.end <= case.start][-1:]
-        return all(other.children and _last_statement(other.children[-1]).type in _EXITS for other in earlier)
+        if case.parent not in self._cases:
+            self._cases[case.parent] = case.parent.children
+        cases = self._cases[case.parent]
+        count = bisect_right(cases, case.start, key=lambda other: other.end)
+        earlier = cases[count - 1].children[-1:] if count else []
+        return not count or any(_last_statement(statement).type in _EXITS for statement in earlier)
 
     def _live_end(self, block: Node) -> int:
         if block not in self._live_ends:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from .syntax import FUNCTIONS, MEMBERS, NAMES, inherited, parameters
+from .syntax import FUNCTIONS, MEMBERS, NAMES, entries, inherited, parameters
 from .tree import Node, Script
 
 _FEW_SCRIPTS = 16
@@ -102,6 +102,7 @@ class Scopes:
     def __init__(self, scripts: list[Script]) -> None:
         self.scripts = scripts
         self._tables: dict[Node, dict[str, list[Node]]] = {}
+        self._members: dict[Node, dict[str | None, list[Node]]] = {}
         self._enclosing: dict[Node, Node] = {}
         self._bindings: dict[tuple[Node | None, str], Binding] = {}
 
@@ -119,6 +120,14 @@ class Scopes:
         if len(self.scripts) <= _FEW_SCRIPTS or not name.replace("$", "_").isidentifier():
             return self.scripts
         return chain(self._scripts_by_word.get(name.encode(), ()), self._scripts_by_word.get(b"", ()))
+
+    def members(self, holder: Node) -> dict[str | None, list[Node]]:
+        """The members of an object literal or a class's body, by name. Spread and computed ones have none."""
+        if holder not in self._members:
+            self._members[holder] = {}
+            for name, member in entries(holder):
+                self._members[holder].setdefault(name, []).append(member)
+        return self._members[holder]
 
     def _scope_around(self, node: Node) -> Node:
         def decide(inner: Node) -> Node | None:

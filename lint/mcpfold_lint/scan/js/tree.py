@@ -15,14 +15,13 @@ from typing import TypeVar
 import tree_sitter
 import tree_sitter_javascript
 
-from ...search import occurrences
 from ...source import Source, Span
 from .levels import Level, Stretch
 from .outline import Block, outline
 
 T = TypeVar("T")
 PARSED_WHOLE_BELOW = 20_000
-_FEW_CHILDREN, _FEW_BYTES = 32, 3_000
+_FEW_BYTES = 3_000
 # Browsers allow a NUL in a string and a malformed escape in a tagged template. tree-sitter does not.
 _ILLEGIBLE = rb"\0|(?<=\\)(?:u(?![\da-fA-F]{4}|\{[\da-fA-F]+\})|x(?![\da-fA-F]{2}))"
 # What makes the inside of each kind of block a program of its own.
@@ -156,7 +155,7 @@ class Node:
         if not self.block or len(self.level.whole.skeleton) < _FEW_BYTES:
             return self.children
         whole = self.level.whole
-        places = sorted(whole.real(at) for word in words for at in occurrences(whole.skeleton, word))
+        places = sorted(whole.real(at) for word in words for at in whole.words.find(word))
         return list(dict.fromkeys(filter(None, map(self.child_at, places))))
 
     @property
@@ -185,12 +184,7 @@ class Node:
         if piece is None or raw is None:
             return None
         local = piece.local(offset)
-        # Listing children is linear in their number, and finding the leaf is linear in its depth.
-        if raw.child_count > _FEW_CHILDREN:
-            leaf = raw.named_descendant_for_byte_range(local, local + 1)
-            child = raw.child_with_descendant(leaf) if leaf and leaf != raw else None
-        else:
-            child = next((part for part in raw.named_children if part.end_byte > local), None)
+        child = raw.first_named_child_for_byte(local)
         return piece.wrap(child, self) if child and child.start_byte <= local else None
 
 
@@ -259,7 +253,7 @@ class Script:
     def mentions(self, word: str, followed_by: bytes, start: int, end: int) -> Iterator[int]:
         """Where a word stands before text that matches an RE2 pattern. Strings and comments may be among them."""
         live = self._live
-        found = occurrences(live.skeleton, word, live.local(start), live.local(end - 1) + 1, followed_by)
+        found = live.words.find(word, live.local(start), live.local(end - 1) + 1, followed_by)
         return map(live.real, found)
 
     def node_at(self, offset: int) -> Node:
