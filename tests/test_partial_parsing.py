@@ -82,6 +82,9 @@ def described(script, offsets):
 def stays_partial_and_agrees(source, offsets):
     whole, partial = parsed(source, is_whole=True), parsed(source, is_whole=False)
     assert partial.read(lambda: described(partial, offsets)) == described(whole, offsets), source.path
+    root = whole.root.parsed(whole.root.level.whole).root
+    for offset in offsets:
+        assert whole.node_at(offset).start == root.named_descendant_for_byte_range(offset, offset + 1).start_byte
     return not partial.is_whole
 
 
@@ -125,7 +128,7 @@ def test_a_block_before_a_line_comment_is_scanned():
 )
 def test_a_name_in_a_long_pattern_shadows_a_global_in_a_large_script(declaration):
     others = ", ".join(f"other{index} as name{index}" if "import" in declaration else f"other{index}: {{name{index}}}" for index in range(20))  # fmt: skip
-    code = declaration % others + "function pad() { return 1; }\n" * 1000 + "fetch('https://a.example');"
+    code = declaration % others + "void function () { return 1; };\n" * 1000 + "fetch('https://a.example');"
     report = check(page(f"<script type=module>{code}</script>"), {"resourceDomains": ["https://cdn.example"]})
     assert (blocked(report), rules(report)) == (set(), [])
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from .. import folded, limits, search, urls
 from ..findings import Severity
@@ -14,7 +14,7 @@ from .cut_scripts import cut_short
 from .document import Document, Element
 from .embedded import read_embedded
 from .import_map import ImportMap
-from .js import bridge, sites
+from .js import bridge, reuse, sites
 from .js.tree import Script, ScriptCache
 
 _UNUSED_RULE = Doubt(
@@ -111,7 +111,8 @@ class _Scan:
 
     def _in_scripts(self, imports: ImportMap) -> Iterator[Found]:
         scripts = self.scripts or {}
-        for script, found in sites.scan(list(scripts), self.document, self._in_string, imports):
+        scan = partial(sites.scan, list(scripts), self.document, self._in_string, imports)
+        for script, found in scan() if self.depth else reuse.remembered(list(scripts), self.document, imports, scan):
             if isinstance(found, Use):
                 yield found
             elif not (found.kind is Kind.IMAGE and urls.is_fragment_of_the_page(found.url)):

@@ -117,11 +117,13 @@ class Reachability:
         return self._live_ends[block]
 
     def _always_exits(self, statement: Node) -> bool:
-        if statement.type != "if_statement":
-            return statement.type in _EXITS
-        truth = self.conditions.truth(statement["condition"])
-        branch = None if truth is None else statement.field("consequence" if truth else "alternative")
-        return branch is not None and self._always_exits(_last_statement(branch))
+        while statement.type == "if_statement":
+            truth = self.conditions.truth(statement["condition"])
+            branch = None if truth is None else statement.field("consequence" if truth else "alternative")
+            if branch is None:
+                return False
+            statement = _last_statement(branch)
+        return statement.type in _EXITS
 
     def never_runs(self, node: Node, callers: int = _CALLERS_FOLLOWED) -> bool:
         """Whether a node is dead, or is in a function that only such code mentions.

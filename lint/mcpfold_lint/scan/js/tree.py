@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 import tree_sitter
@@ -43,6 +43,11 @@ def _parse(text: bytes) -> tree_sitter.Node:
     return root
 
 
+# An edit leaves most pieces of a bundle as they were, so the next build of a watched page finds them here.
+# A tree takes many times the memory of its text, so only a few long ones are kept.
+_parse_short, _parse_long = lru_cache(maxsize=2048)(_parse), lru_cache(maxsize=32)(_parse)
+
+
 class Misread(Exception):
     """The outline and the parser disagree, so the script has to be parsed whole."""
 
@@ -66,7 +71,9 @@ class Piece:
     @classmethod
     def parse(cls, holder: "Node", stretch: Stretch) -> "Piece":
         prefix, suffix = _WRAPPERS.get(holder.type, (b"", b""))
-        root = _parse(prefix + stretch.skeleton + suffix)
+        text = prefix + stretch.skeleton + suffix
+        parse = _parse if holder.script.is_whole else _parse_short if len(text) < _FEW_BYTES else _parse_long
+        root = parse(text)
         if root.has_error and not holder.script.is_whole:
             raise Misread(holder.script)
         brace = root.descendant_for_byte_range(len(prefix) - 1, len(prefix)) if prefix else None
