@@ -73,6 +73,13 @@ CASES = {
                      byDefault(), assigned, document.body.ownerDocument.location, { location }.location];
         window.testResult = [all.map((each) => each.pathname), new Set(all).size, location instanceof Location];
     """),
+    "patterns-with-no-value-beside-them": app("""
+        history.pushState(null, "", "/here?q");
+        const path = ({ location }) => location.pathname, query = ({ view: { location: at = null } }) => at?.search;
+        const seen = [path(window), path({ location: { pathname: "data" } }), query({ view: document })];
+        for (const { location } of [window]) location.hash = "x";
+        window.testResult = [...seen, here()];
+    """),
     "data-with-a-location-key": app("""
         const event = { location: { href: "a", search: () => 1 } }, bare = Object.assign(Object.create(null), event);
         const reads = [], watched = new Proxy(event, { get: (target, name) => (reads.push(name), target[name]) });
@@ -215,6 +222,7 @@ STATEMENTS = st.sampled_from(
         "location.hash = a", "a = { location }", "b = a?.b.location.href", "f(location => location.href)",
         "var { location: c = 1 } = a", "a = `${self.location}`", "/* location.href */", "a = 'location'",
         "new a.location.href", "if (a) a.location = b", "a = b['location']",
+        "f(({ location: c }) => c.hash)", "f(function ({ location } = a) { location.href = b })",
     ]
 )  # fmt: skip
 

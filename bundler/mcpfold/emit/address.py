@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from mcpfold_lint import search
 from mcpfold_lint.scan.js.scopes import Scopes
-from mcpfold_lint.scan.js.syntax import CALLS, MEMBERS, OWNER_WRAPPER, callee_name, key_name, member_name, unwrap
+from mcpfold_lint.scan.js.syntax import CALLS, MEMBERS, NAMES, OWNER_WRAPPER, callee_name, key_name, member_name, unwrap
 from mcpfold_lint.scan.js.tree import Node, Role, Script
 
 from .escape import Edit
@@ -19,13 +19,13 @@ _WORD = "location"
 # The wrapper falls back on `Object`, since a function's text may be sent to a worker, where there is no helper.
 _OPENING = f"{OWNER_WRAPPER}(".encode()
 _URL_PARTS = b"href|origin|protocol|host|hostname|port|pathname|search|hash"
+_LOCATION_MEMBERS = _URL_PARTS + b"|assign|replace|reload|toString|valueOf"
 # What follows the word where it plainly is not a Location: a member that those lack, a call, or arithmetic.
-_NOT_A_LOCATION = re.compile(
-    rb"\??\.(?!(?:%b|assign|replace|reload|toString|valueOf)\b)[\w$]|\(| ?(?:[<>*%%-]|\+[+=\d])" % _URL_PARTS
-)
+_NOT_A_LOCATION = re.compile(rb"\??\.(?!(?:%b)\b)[\w$]|\(| ?(?:[<>*%%-]|\+[+=\d])" % _LOCATION_MEMBERS)
 _OWN_WINDOW = frozenset({"window", "self", "globalThis", "document", "defaultView", "ownerDocument"})
 _OTHER_WINDOWS = frozenset({"contentWindow", "contentDocument", "opener", "parent", "top"})
 _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
+_VALUE_FIELDS = {"variable_declarator": "value", "assignment_expression": "right", "assignment_pattern": "right"}
 _NOT_VARIABLES = frozenset({"import_specifier", "export_specifier", "namespace_export"})
 
 
@@ -35,7 +35,7 @@ class _Reader:
 
     word: Node
     owner: Node | None
-    """The expression whose property it is; None for the global variable."""
+    """The expression to wrap, which as a rule is the one whose property it is. None for the global variable."""
 
 
 def page_address(url: str) -> str:
@@ -60,7 +60,7 @@ def reads_location(script: Script) -> bool:
 
 def edits(script: Script) -> list[Edit]:
     """The insertions to make, in order."""
-    return script.read(lambda: _edits(list(_readers(script))))
+    return script.read(lambda: _edits(list(dict.fromkeys(_readers(script)))))
 
 
 def _readers(script: Script) -> Iterator[_Reader]:
@@ -79,8 +79,7 @@ def _reader_at(word: Node, scopes: Scopes) -> Iterator[_Reader]:
     parent = word.parent
     is_key = parent.type == "pair_pattern" and parent["key"] is word
     if is_key or word.type == "shorthand_property_identifier_pattern":
-        if value := _destructured(word):
-            yield _Reader(word, value)
+        yield from _destructuring(word, scopes)
     elif word.type in ("identifier", "shorthand_property_identifier"):
         if _is_global(word, scopes) and not _must_stay(word):
             yield _Reader(word, None)
@@ -95,13 +94,33 @@ def _last_name(node: Node) -> str | None:
     return node.text if node.type == "identifier" else member_name(node)
 
 
-def _destructured(key: Node) -> Node | None:
-    """The value that `{location}` or `{location: name}` takes apart, if it stands beside the pattern."""
-    pattern = key.parent if key.parent.type == "object_pattern" else key.parent.parent
-    holder = pattern.parent
-    if holder.type == "variable_declarator":
-        return holder.field("value")
-    return holder.field("right") if holder.type in ("assignment_expression", "assignment_pattern") else None
+def _destructuring(key: Node, scopes: Scopes) -> Iterator[_Reader]:
+    """For `{location}` or `{location: name}`, the value that it takes apart.
+
+    A parameter, a loop's variable and an inner pattern have no value beside them. There the variable gets the
+    browser's own Location, so it is wrapped wherever one of the members of that is used.
+    """
+    holder = (key.parent if key.parent.type == "object_pattern" else key.parent.parent).parent
+    value = holder.field(_VALUE_FIELDS[holder.type]) if holder.type in _VALUE_FIELDS else None
+    if value:
+        yield _Reader(key, value)
+    # A default is not the only value that its pattern may get.
+    if value and holder.type != "assignment_pattern":
+        return
+    target = key.parent["value"] if key.parent.type == "pair_pattern" else key
+    variable = target["left"] if target.type == "assignment_pattern" else target
+    if variable.type in NAMES:
+        yield from (_Reader(use, use) for use in _uses_as_location(variable, scopes) if not _must_stay(use))
+
+
+def _uses_as_location(variable: Node, scopes: Scopes) -> Iterator[Node]:
+    script, binding = variable.script, scopes.binding(variable)
+    scope = binding.scope or script.root
+    member = rb"\??\.(?:%b)\b" % _LOCATION_MEMBERS
+    for at in search.occurrences(script.data, binding.name, scope.start, scope.end, followed_by=member):
+        use = script.node_at(at)
+        if use.type == "identifier" and scopes.binding(use) is binding:
+            yield use
 
 
 def _is_global(name: Node, scopes: Scopes) -> bool:
@@ -109,7 +128,7 @@ def _is_global(name: Node, scopes: Scopes) -> bool:
     if is_tested or name.parent.type in _NOT_VARIABLES:
         return False
     binding = scopes.binding(name)
-    return binding.scope is None and name not in binding.declarations
+    return binding.scope is None and not binding.declarations
 
 
 def _must_stay(location: Node) -> bool:

@@ -29,8 +29,10 @@ const ownerTraps = {
   get: (owner, name) => (name === "location" ? ownLocation : owner[name]),
   set: (owner, name, url) => Reflect.set(ownLocation, "href", url),
 };
-(globalThis.__mcpfold ??= {}).own = (owner) =>
-  owner === window || owner === document ? new Proxy(owner, ownerTraps) : owner;
+(globalThis.__mcpfold ??= {}).own = (value) => {
+  if (value === window || value === document) return new Proxy(value, ownerTraps);
+  return value === location ? ownLocation : value;
+};
 
 for (const name of ["URL", "documentURI"]) {
   wrapGetter(Document.prototype, name, function (get) {
