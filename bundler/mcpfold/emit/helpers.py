@@ -30,7 +30,9 @@ class Part(StrEnum):
     MODULES = auto()
     ELEMENTS = auto()
     MARKUP = auto()
+    CSS = auto()
     STYLES = auto()
+    SHARED = auto()
     LINKS = auto()
     SCRIPTS = auto()
     WORKERS = auto()
@@ -50,7 +52,9 @@ _REQUIRES = {
     Part.MODULES: [Part.FILES],
     Part.ELEMENTS: [Part.FILES, Part.TAGS],
     Part.MARKUP: [Part.ELEMENTS],
-    Part.STYLES: [Part.FONTS, Part.ELEMENTS],
+    Part.CSS: [Part.FONTS, Part.ELEMENTS],
+    Part.STYLES: [Part.CSS],
+    Part.SHARED: [Part.CSS],
     Part.LINKS: [Part.ELEMENTS],
     Part.SCRIPTS: [Part.ELEMENTS],
     Part.WORKERS: [Part.FILES],

@@ -42,7 +42,7 @@ def make_plan(draft: Draft, page: Page) -> Plan:
     table |= {asset.file.key: asset.file for asset in assets if asset.placing is Placing.SUPPLIED}
     forced = set(_parts_for_code(draft, page))
     if not table.keys().isdisjoint(standing_in):
-        forced.add(Part.STYLES)
+        forced.add(Part.SHARED)
     if any(asset.face for asset in assets):
         forced.add(Part.FONTS)
     helper = parts.choose(page, _kinds_asked_for(draft), forced, written_tags.with_changed_urls(draft))
