@@ -19,6 +19,7 @@ def _add_metadata_to_replies(server: Any) -> None:
     usual = handlers[request_type]
 
     async def handler(request: Any) -> Any:
+        # Each registered page adds a handler round the last, and they all share one dict.
         meta = _served_metadata.get({})
         token = _served_metadata.set(meta)
         try:

@@ -4,18 +4,23 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 
 from mcpfold_lint.source import Source, Span
 
 from .project import Project
 
-_SEED = 8
-"""How many bytes beside a finding are searched for. Each hit is then extended in both directions."""
+_SEED_LENGTHS = (64, 8)
+"""How many bytes beside a finding are searched for. The short seed has many more hits, so it is the last resort."""
 _REACH = 4096
+"""How far a hit is extended in each direction."""
 _LONG_AGREEMENT = 48
+"""This many equal bytes are no chance, wherever they stop."""
 _LEAST_TEXT = 32
 _LEAST_SHARE = 0.6
+"""A text went into the page if the page holds this share of it, and at least `_LEAST_TEXT` bytes."""
 _PIECES_SAMPLED = 200
+_LONGEST_HOLE = 64
 _WORD = re.compile(rb"\w{4,}")
 # The places that a program fills in: those of f-strings, str.format, Jinja, %, string.Template and str.replace.
 _HOLE = re.compile(rb"\$?\{+[^{}\n]*\}+|%(?:\(\w+\))?[sdr]|\$\w+|__\w+__|[{}]")
@@ -40,9 +45,19 @@ class _Agreement:
     def is_explained(self) -> bool:
         """Whether it stops, on both sides, only where a template would. A chance likeness stops anywhere."""
         data, start, end = self.text.data, self.offset - self.before, self.offset + self.after
-        left = start == 0 or b"\n" in data[start - 1 : self.offset] or _HOLE_BEHIND.search(data[:start][-64:])
-        right = end == len(data) or b"\n" in data[self.offset : end + 1] or _HOLE_AHEAD.match(data, end)
-        return bool((left or self.before >= _LONG_AGREEMENT) and (right or self.after >= _LONG_AGREEMENT))
+        fits_before = (
+            start == 0
+            or self.before >= _LONG_AGREEMENT
+            or b"\n" in data[start : self.offset]
+            or _HOLE_BEHIND.search(data, max(0, start - _LONGEST_HOLE), start)
+        )
+        fits_after = (
+            end == len(data)
+            or self.after >= _LONG_AGREEMENT
+            or b"\n" in data[self.offset : end + 1]
+            or _HOLE_AHEAD.match(data, end)
+        )
+        return bool(fits_before and fits_after)
 
 
 def _occurrences(data: bytes, seed: bytes) -> Iterator[int]:
@@ -57,11 +72,11 @@ def _common_length(one: bytes, other: bytes) -> int:
     return next(differences, min(len(one), len(other)))
 
 
-def _agreements(text: Source, page: bytes, at: int) -> Iterator[_Agreement]:
+def _agreements(text: Source, page: bytes, at: int, seed_length: int) -> Iterator[_Agreement]:
     behind, ahead = page[max(0, at - _REACH) : at], page[at : at + _REACH]
-    offsets = set(_occurrences(text.data, ahead[:_SEED]))
-    if len(behind) >= _SEED:
-        offsets |= {found + _SEED for found in _occurrences(text.data, behind[-_SEED:])}
+    offsets = set(_occurrences(text.data, ahead[:seed_length]))
+    if len(behind) >= seed_length:
+        offsets |= {found + seed_length for found in _occurrences(text.data, behind[-seed_length:])}
     for offset in offsets:
         before = _common_length(behind[::-1], text.data[max(0, offset - _REACH) : offset][::-1])
         yield _Agreement(text, offset, before, _common_length(ahead, text.data[offset : offset + _REACH]))
@@ -104,11 +119,18 @@ class _Tracer:
         likely = (text for text in self.project.texts if _is_mostly_among(text, words))
         return {text: share for text in likely if (share := _share_in_page(text, self.page.data)) >= _LEAST_SHARE}
 
+    def _candidates(self, at: int) -> list[_Agreement]:
+        for seed_length in _SEED_LENGTHS:
+            hits = chain.from_iterable(_agreements(text, self.page.data, at, seed_length) for text in self._parts)
+            if found := [hit for hit in hits if hit.is_explained]:
+                return found
+        return []
+
     def trace(self, start: int, end: int) -> Span:
         if self._copy:
             shift = _indent(self._copy.data) - _indent(self.page.data)
             return self._copy.span(max(0, start + shift), end + shift)
-        found = [each for text in self._parts for each in _agreements(text, self.page.data, start) if each.is_explained]
+        found = self._candidates(start)
         ranks = [(each.length, self._parts[each.text]) for each in found]
         if not found or ranks.count(max(ranks)) > 1:
             return self.page.span(start, end)
