@@ -9,7 +9,6 @@ from .. import urls
 from ..errors import closest
 from ..findings import Severity
 from ..loads import Feature
-from ..policy.host import Host
 from ..source import shorten
 from .context import Context
 from .registry import Problem, rule
@@ -22,29 +21,18 @@ def _has_form(domain: str, form: str) -> bool:
     return bool(re.fullmatch(pattern, domain))
 
 
-def _domain_problem(context: Context, host: Host, form: str, severity: Severity) -> Iterator[Problem]:
-    domain, url = context.metadata.ui["domain"], context.settings.server_url
-    wanted = form.format(hash="HASH", host="HOST")
-    why = f"it takes only {wanted}"
-    if "{hash}" in form:
-        why += f", where HASH is the first {_HASH_DIGITS} hex digits of the SHA-256 of the server's exact URL"
-    if "{hash}" in form and url:
-        wanted = form.format(hash=hashlib.sha256(url.encode()).hexdigest()[:_HASH_DIGITS], host="HOST")
-        target = urls.target(url)
-        if domain != wanted and _has_form(domain, form) and target and target.is_loopback:
-            severity, why = Severity.WARNING, f"{why}; this one is right only if it is that of the public URL"
-        is_right, wanted = domain == wanted, f"{wanted}, which is that of {url}"
-    else:
-        is_right = _has_form(domain, form)
-    if not is_right:
-        yield Problem(
-            f"{host.title} does not accept the ui.domain {shorten(domain)}",
-            context.metadata.span("ui", "domain"),
-            f"write {wanted}\nor, to suit every host, leave ui.domain out and put an origin in openai/widgetDomain",
-            why,
-            severity,
-            hosts=(host.name,),
-        )
+def _form_at(form: str, url: str | None) -> str:
+    """The form with its hash filled in, if the server's URL is known."""
+    return form.replace("{hash}", hashlib.sha256(url.encode()).hexdigest()[:_HASH_DIGITS]) if url else form
+
+
+def _shown(form: str) -> str:
+    return form.replace("{hash}", "HASH").replace("{host}", "HOST")
+
+
+def _is_local(url: str | None) -> bool:
+    target = urls.target(url) if url else None
+    return target is not None and target.is_loopback
 
 
 @rule("wrong-domain", Severity.ERROR, "metadata")
@@ -54,16 +42,30 @@ def wrong_domain(context: Context) -> Iterator[Problem]:
     Claude shows nothing unless it is absent, or a hash of the server's URL followed by `.claudemcpcontent.com`. With
     `--server` the hash is checked too. ChatGPT wants an https origin, which is a warning under `chatgpt`.
     """
-    settings, meta = context.settings, context.metadata.meta
-    if not context.metadata.ui.get("domain"):
-        return
+    settings, metadata = context.settings, context.metadata
+    domain, url = metadata.ui.get("domain"), settings.server_url
     for host in (*settings.chosen, *settings.others):
-        is_chosen = host in settings.chosen
-        if host.domain is None or (host.reads_openai_keys and meta.get("openai/widgetDomain")):
+        asked, is_chosen = host.domain, host in settings.chosen
+        has_own_key = host.reads_openai_keys and "openai/widgetDomain" in metadata.meta
+        if not domain or asked is None or has_own_key or not (is_chosen or asked.refuses_others):
             continue
-        if is_chosen or host.domain.refuses_others:
-            severity = Severity.ERROR if is_chosen and host.domain.refuses_others else Severity.WARNING
-            yield from _domain_problem(context, host, host.domain.form, severity)
+        wanted = _form_at(asked.form, url)
+        if _has_form(domain, wanted):
+            continue
+        why = f"it takes only {_shown(asked.form)}"
+        if "{hash}" in asked.form:
+            hashed = url or "the server's exact URL"
+            why += f", where HASH is the first {_HASH_DIGITS} hex digits of the SHA-256 of {hashed}"
+        # A server that is checked on this machine may rightly have the hash of its public URL.
+        may_be_right = _is_local(url) and _has_form(domain, asked.form)
+        yield Problem(
+            f"{host.title} does not accept the ui.domain {shorten(domain)}",
+            metadata.span("ui", "domain"),
+            f"write {_shown(wanted)}\nor, to suit every host, leave it out and put an origin in openai/widgetDomain",
+            f"{why}; ignore this if the hash is that of its public URL" if may_be_right else why,
+            Severity.ERROR if is_chosen and asked.refuses_others and not may_be_right else Severity.WARNING,
+            hosts=(host.name,),
+        )
 
 
 @rule("declaration-size", Severity.ERROR, "metadata")
