@@ -19,6 +19,7 @@ from .service import Message
 
 FILTERS = [{"id": 2, "filter": ".", "namespace": namespace} for namespace in (FILE, INLINE, REMOTE, NARROWED)]
 _SCRIPTS = {"js": "js", "mjs": "js", "cjs": "js", "jsx": "jsx", "ts": "ts", "mts": "ts", "cts": "ts", "tsx": "tsx"}
+_PLAIN_LOADERS = {"js": "js", "mjs": "js", "cjs": "js", "json": "json"}
 _KNOWN_QUERIES = frozenset({"", "raw", "url", "inline", "no-inline", "worker", "sharedworker"})
 _CACHE_BUSTER = re.compile(r"(?:v|t|ver|version)=.*|[\d.]+")
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -35,7 +36,7 @@ def load(job: Job, module: ModuleId, suffix: str, attribute: str | None) -> Load
     if module.namespace == INLINE:
         source = job.inline[module.path]
         return Loaded(source, "css") if job.language is Language.CSS else _script(job, module, source, "js", None)
-    if not (suffix or attribute) and (plain := _plain_package_code(job, module)):
+    if job.language is Language.JS and not (suffix or attribute) and (plain := _plain_package_code(job, module)):
         return plain
     if module.namespace == REMOTE:
         file = job.site.open(module.path, None, Kind.SCRIPT)
@@ -67,14 +68,14 @@ def answer(job: Job, module: ModuleId, loaded: Loaded) -> Message:
 
 def _plain_package_code(job: Job, module: ModuleId) -> Loaded | None:
     """Most of a build is package code that needs nothing from us, and esbuild waits for each answer."""
-    if not (
-        module.namespace == FILE and module.path.endswith((".js", ".mjs", ".cjs")) and is_package_file(module.path)
-    ):
+    loader = _PLAIN_LOADERS.get(module.path.rpartition(".")[2])
+    if not (loader and module.namespace == FILE and is_package_file(module.path)):
         return None
     data = job.site.inputs.read(Path(module.path))
-    if is_minified(data) or b"import.meta" in data or b"\r" in data or data.startswith(_BYTE_ORDER_MARKS):
+    needs_decoding = data.startswith(_BYTE_ORDER_MARKS) or b"\r" in data
+    if needs_decoding or (loader == "js" and (is_minified(data) or b"import.meta" in data)):
         return None
-    return Loaded(Source(files.label(module.path), data), "js", is_as_on_disk=True)
+    return Loaded(Source(files.label(module.path), data), loader, is_as_on_disk=True)
 
 
 def _written(code: bytes, file: File | None = None, **marks: bool) -> Loaded:

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from mcpfold_lint.source import Source, Span
@@ -30,17 +30,22 @@ def _number(digits: str) -> int:
     return -(value >> 1) if value & 1 else value >> 1
 
 
-class _Steps(dict[str, int]):
-    """By segment, its four steps packed in one number, so that one sum serves for all four.
+@lru_cache(maxsize=1 << 17)
+def _step(segment: str) -> int:
+    """A segment's four steps packed in one number, so that one sum serves for all four.
 
     A million segments are only some thousands of different strings, so each is decoded once.
     """
+    match = _SEGMENT.match(segment)
+    column, source, line, source_column = map(_number, match.groups("A")) if match else (0, 0, 0, 0)
+    return (column << _COLUMN_SHIFT) + (source << _SOURCE_SHIFT) + (line << _LINE_SHIFT) + source_column
 
-    def __missing__(self, segment: str) -> int:
-        match = _SEGMENT.match(segment)
-        column, source, line, source_column = map(_number, match.groups("A")) if match else (0, 0, 0, 0)
-        self[segment] = (column << _COLUMN_SHIFT) + (source << _SOURCE_SHIFT) + (line << _LINE_SHIFT) + source_column
-        return self[segment]
+
+@lru_cache(maxsize=1 << 11)
+def _sums(block: str) -> tuple[int, int]:
+    """Of the steps in a block's whole lines, and in the rest. After an edit, most blocks are as they were."""
+    whole_lines, _, rest = block.rpartition(";")
+    return sum(map(_step, whole_lines.replace(";", ",").split(","))), sum(map(_step, rest.split(",")))
 
 
 class _Checkpoint(NamedTuple):
@@ -76,37 +81,34 @@ class SourceMap:
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self.fields = fields
         self._mappings: str = fields["mappings"]
-        self._steps = _Steps()
         self._checkpoints = [_Checkpoint(0, 0, 0)]
 
-    def _after(self, start: _Checkpoint, size: int) -> _Checkpoint:
-        """Adds up at least `size` characters of mappings, to the end of a segment."""
-        separator = _SEPARATOR.search(self._mappings, start.offset + size)
+    def _after(self, start: _Checkpoint) -> _Checkpoint:
+        """Adds up the next block, which ends where a segment does."""
+        separator = _SEPARATOR.search(self._mappings, start.offset + _BLOCK)
         end = separator.end() if separator else len(self._mappings)
-        whole_lines, line_break, last_line = self._mappings[start.offset : end].rpartition(";")
-        step, total = self._steps.__getitem__, start.total
-        if line_break:
-            # The generated column starts again on each line.
-            total = sum(map(step, whole_lines.replace(";", ",").split(",")), total) % (1 << _COLUMN_SHIFT)
-        total = sum(map(step, last_line.split(",")), total)
-        return _Checkpoint(start.line + self._mappings.count(";", start.offset, end), total, end)
+        block = self._mappings[start.offset : end]
+        (of_whole_lines, of_rest), lines = _sums(block), block.count(";")
+        # The generated column starts again on each line.
+        total = (start.total + of_whole_lines) % (1 << _COLUMN_SHIFT) if lines else start.total
+        return _Checkpoint(start.line + lines, total + of_rest, end)
 
     def origin(self, line: int, column: int) -> Origin | None:
         """Where the last mapped position at or before a generated one came from."""
         wanted, known = (line, (column + 1) << _COLUMN_SHIFT), self._checkpoints
         while known[-1] < wanted and known[-1].offset < len(self._mappings):
-            known.append(self._after(known[-1], _BLOCK))
+            known.append(self._after(known[-1]))
         point = known[bisect_right(known, wanted) - 1]
         total = point.total
-        for number, segments in enumerate(self._mappings[point.offset : self._after(point, _BLOCK).offset].split(";")):
+        for number, segments in enumerate(self._mappings[point.offset : self._after(point).offset].split(";")):
             if point.line + number > line:
                 break
             if number:
                 total %= 1 << _COLUMN_SHIFT
             for segment in segments.split(","):
-                if (point.line + number, total + self._steps[segment]) >= wanted:
+                if (point.line + number, total + _step(segment)) >= wanted:
                     break
-                total += self._steps[segment]
+                total += _step(segment)
         mapped, index, source_line, source_column = (
             (total >> shift) % (1 << _FIELD_BITS) for shift in (_COLUMN_SHIFT, _SOURCE_SHIFT, _LINE_SHIFT, 0)
         )
