@@ -38,15 +38,19 @@ def test_the_name_of_an_image_counts_only_if_some_load_could_be_given_it(project
     assert embedded(project, names + "window.show = url => new Image().src = url", NEIGHBOURS) == ["chart.png"]
 
 
-@pytest.mark.parametrize("code", ["loadTable('customers.csv')", "new Kit.Loader().load('customers.csv')"])
+@pytest.mark.parametrize(
+    "code",
+    ["loadTable('customers.csv')", "m.request({url: 'customers.csv'})", "new Kit.Loader().load('customers.csv')"],
+)
 def test_data_that_is_given_to_a_remote_librarys_loader_is_embedded(code, project):
     library = "<script src=https://cdn.example/kit.js></script>"
     assert embedded(project, code, NEIGHBOURS, library) == ["customers.csv"]
     assert embedded(project, code, NEIGHBOURS) == []
 
 
-def test_data_that_may_be_loaded_is_left_out_with_a_warning(project):
-    files = {"index.html": script(OPEN_FETCH + "draw({data: {url: 'customers.csv'}})"), **NEIGHBOURS}
+@pytest.mark.parametrize("code", ["draw({data: {url: 'customers.csv'}})", "x('customers.csv').then(draw)"])
+def test_data_that_may_be_loaded_is_left_out_with_a_warning(code, project):
+    files = {"index.html": script(OPEN_FETCH + code), **NEIGHBOURS}
     bundle = project.build(files)
     assert "hunter2" not in bundle.html
     assert rules(bundle.report) == ["unserved-url"]
@@ -111,3 +115,17 @@ def test_a_hashed_name_counts_only_in_build_output(project):
     files = {"index.html": page("<script src=assets/a.js></script>"), "assets/rows-Bq3x_9Zk.csv": SECRET}
     assert "hunter2" not in project.build(files | {"assets/a.js": code}).html
     assert "hunter2" in project.build({"assets/a.js": code + "console.log(1);" * 50}).html
+
+
+def test_a_url_template_counts_as_a_computed_name(project):
+    files = dict.fromkeys(("l/en/main.json", "l/de/main.json", "l/draft/main.json"), "{}") | {"t/1/2.png": png(1)}
+    code = OPEN_FETCH + "start({loadPath: '/l/{{lng}}/{{ns}}.json', tiles: 't/{x}/{y}.png'});"
+    with pytest.raises(mcpfold.InputError, match=r"--include 'l/\*/\*\.json'"):
+        embedded(project, code, files)
+    assert embedded(project, code + "start(['en', 'de'])", {}) == ["l/de/main.json", "l/en/main.json", "t/1/2.png"]
+
+
+def test_a_gallery_gets_the_image_that_a_link_leads_to_but_a_download_gets_nothing(project):
+    links = "<a href=chart.png></a><a href=customers.csv download></a>"
+    assert embedded(project, "1", NEIGHBOURS, links) == []
+    assert embedded(project, "onclick = event => new Image().src = event.url", {}, links) == ["chart.png"]

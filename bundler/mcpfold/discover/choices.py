@@ -15,7 +15,9 @@ _MOST_PLACES_OF_A_NAME = 50
 
 def listed(candidates: Mapping[str, tuple[str, ...]], page: Page) -> set[str]:
     """The keys of the candidates whose unknown parts all stand in lists of choices."""
-    known = [_chosen(set(parts), page) for parts in zip(*candidates.values(), strict=True)]
+    names = [set(parts) for parts in zip(*candidates.values(), strict=True)]
+    # A part that is the same in all of several files leaves nothing to choose.
+    known = [each if len(each) == 1 < len(candidates) else _chosen(each, page) for each in names]
     return {key for key, parts in candidates.items() if all(map(set.__contains__, known, parts))}
 
 

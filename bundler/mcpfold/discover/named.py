@@ -15,24 +15,23 @@ from mcpfold_lint.media_types import MEDIA_TYPES, extension, likely_kind
 from mcpfold_lint.scan.document import Element
 from mcpfold_lint.scan.js import strings
 from mcpfold_lint.scan.js.evaluate import Evaluator
-from mcpfold_lint.scan.js.syntax import STRINGS, callee, callee_name, key_name, member_name
+from mcpfold_lint.scan.js.syntax import STRINGS, callee_name, literal
 from mcpfold_lint.scan.js.tree import Node, Script
-from mcpfold_lint.scan.js.values import Is
 
 from ..site.files import File
+from . import call_sites
 from .file_names import LONGEST_NAME, existing, names_in
 from .reach import Reach
 from .wanted import Wanted, is_media, is_private, matches
 
 _JOINED = re.compile(rb"""(\+|\.concat\(.*,)\s*["'`]$|\}$""")
 _IN_NEW_URL = re.compile(rb"""new URL\(\s*["'`]$""")
-_LOADING_METHODS = ("load", "loadAsync", "getJSON", "json", "csv", "tsv", "xml")
-_LOADING_FUNCTION = re.compile(r"load[A-Z]\w*")
-_LIKE_A_LOAD = re.compile(r"(?i)^(pre)?load|^fetch|^(ajax|request|url|src|path)$")
+# As in "locales/{{lng}}.json" and "tiles/{z}/{x}/{y}.png", which a library fills in.
+_PLACEHOLDER = re.compile(r"\{\{?[\w.-]+\}\}?")
 
 
 def in_script(reach: Reach, script: Script, folders: Sequence[str]) -> list[Wanted | Load]:
-    """The files that a script names. A data file that it may or may not load becomes a doubtful load, to be warned of.
+    """The files that a script names, and loads for its URL templates and for the data that it may or may not load.
 
     `folders` are the URLs that a name may be relative to, besides the page, the root and the script.
     """
@@ -56,6 +55,8 @@ def _in_script(reach: Reach, script: Script, bases: list[str]) -> list[Wanted | 
         is_module_url = name.startswith(urls.OWN_ORIGIN) and keys.get(name) in reach.linked
         if name in keys and not is_module_url and not any(map(files_at, texts)):
             found += _from_string(reach, script.node_at(end - 1), keys[name], evaluator)
+        if before.endswith(b"}"):
+            found += _from_url_template(reach, script.node_at(end - 1))
         computed |= dict.fromkeys(texts)
     return [*found, *(wanted for text in computed for wanted in files_at(text))]
 
@@ -64,32 +65,21 @@ def _from_string(reach: Reach, node: Node, key: str, evaluator: Evaluator) -> It
     string = node if node.type in STRINGS else node.parent
     if string.type not in STRINGS:
         return
-    may_be_loaded = likely_kind(url_of(key)) is None and extension(url_of(key)) != "html" and reach.data
-    if reach.covers(key) or (may_be_loaded and _is_given_to_a_loader(string, evaluator)):
+    may_be_loaded = likely_kind(url_of(key)) is None and reach.data
+    if reach.covers(key) or (may_be_loaded and call_sites.is_given_to_a_loader(string, evaluator)):
         yield Wanted(url_of(key), None, f"named in {node.script.source.path}")
-    elif may_be_loaded and _LIKE_A_LOAD.search(_word_before(string)):
+    elif may_be_loaded and call_sites.looks_like_a_load(string):
         doubt = Doubt(f"the name may be only a label; if the page loads it, add --include {key[1:]}", likely=False)
         yield Load(Kind.CONNECT, key, "a possible load", string.span, frozenset({Trait.BY_SCRIPT}), doubt)
 
 
-def _word_before(string: Node) -> str:
-    """The function that a string is passed to, or the key that it is the value of."""
-    holder = string.parent
-    if holder.type == "arguments":
-        return callee_name(holder.parent)
-    return key_name(holder["key"]) or "" if holder.type == "pair" else ""
-
-
-def _is_given_to_a_loader(string: Node, evaluator: Evaluator) -> bool:
-    """As in `loader.load(name)`, or `loadJSON(name)` from a library whose code is not in the page."""
-    if string.parent.type != "arguments":
-        return False
-    function = callee(string.parent.parent)
-    if member_name(function) in _LOADING_METHODS:
-        return True
-    evaluator.start_site()
-    is_foreign = all(value.kind is Is.GLOBAL for value in evaluator.value(function))
-    return is_foreign and function.type == "identifier" and bool(_LOADING_FUNCTION.fullmatch(function.text))
+def _from_url_template(reach: Reach, node: Node) -> Iterator[Load]:
+    """A template is as good as a computed name, so it becomes a load of one."""
+    string = node if node.type in STRINGS else node.parent
+    url = _PLACEHOLDER.sub(HOLE, literal(string) or "")
+    kind = likely_kind(url) or Kind.CONNECT
+    if HOLE in url and len(url) < LONGEST_NAME and (reach.media if is_media(url) else reach.data):
+        yield Load(kind, url, "a URL template", string.span, frozenset({Trait.BY_SCRIPT}))
 
 
 def _texts_around(node: Node, evaluator: Evaluator) -> list[str]:
@@ -122,7 +112,7 @@ def _files_at(reach: Reach, label: str, text: str) -> list[Wanted]:
 
 
 def in_markup(reach: Reach) -> Iterator[Wanted]:
-    """What the markup names for a script to load: in `data-` attributes, on custom elements, and in blocks of data."""
+    """What the markup names for a script to load: in links, `data-` attributes, custom elements and blocks of data."""
     document, code = reach.page.document, {script.source for script in reach.page.scripts}
     base, label = reach.page.embedded.base, document.source.path
     values = [value for element in document.elements for value in _values_for_scripts(element)]
@@ -142,6 +132,9 @@ def in_markup(reach: Reach) -> Iterator[Wanted]:
 
 
 def _values_for_scripts(element: Element) -> Iterator[str]:
+    if element.tag == "a" and is_media(element.get("href")) and "download" not in element.attributes:
+        # A gallery shows the image that a link leads to.
+        yield element.get("href")
     if "nomodule" not in element.attributes:
         is_read_by_script = "-" in element.tag or element.get("type") == "systemjs-module"
         yield from (value for name, value in element.attributes.items() if is_read_by_script or name[:5] == "data-")

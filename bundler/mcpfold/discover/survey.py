@@ -61,7 +61,7 @@ class Survey:
     @property
     def possible_loads(self) -> list[Load]:
         """Of data files that a script names, and that were left out because the name may be only a label."""
-        return [found for found in self._named_in_scripts if isinstance(found, Load)]
+        return [found for found in self._named_in_scripts if isinstance(found, Load) and found.doubt]
 
     def _allowed(self, wanted: Iterable[Wanted]) -> list[Wanted]:
         """A dropped `nomodule` script stays dropped, wherever else its name stands."""
@@ -91,7 +91,8 @@ class Survey:
     def _asked_for(self) -> list[Wanted]:
         by_name = [found for found in self._named_in_scripts if isinstance(found, Wanted)]
         by_name = [each for each in by_name if key_of(each.url) not in self.graph.classic_keys]
-        by_load = traced.files_loaded(self.job.site, self.page, self.included)
+        templates = [found for found in self._named_in_scripts if isinstance(found, Load) and not found.doubt]
+        by_load = traced.files_loaded(self.job.site, self.page, [*self.page.requested, *templates], self.included)
         return self._allowed([*by_name, *by_load, *named.in_markup(self._reach)])
 
     def _named_in_data(self, cargo: Cargo) -> Iterator[Wanted]:

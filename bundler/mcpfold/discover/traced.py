@@ -1,7 +1,7 @@
 """The files behind the loads that the scanner traced."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 
 from mcpfold_lint import files, urls
 from mcpfold_lint.errors import InputError
@@ -17,12 +17,12 @@ from .wanted import Wanted, is_media, is_private, is_secret, matches
 _MOST_SHOWN = 5
 
 
-def files_loaded(site: Site, page: Page, included: Set[str]) -> Iterator[Wanted]:
+def files_loaded(site: Site, page: Page, loads: Iterable[Load], included: Set[str]) -> Iterator[Wanted]:
     """`included` holds the keys that `--include` names."""
     base = page.embedded.base
     # Many sites may compute one name, and each look at its folder is costly.
     served: dict[tuple[object, ...], tuple[str, Load]] = {}
-    for load in page.requested:
+    for load in loads:
         if (url := _url(load, base)) and site.serves(url):
             served.setdefault((url, load.kind, load.traits, load.doubt), (site.own_url(url), load))
     spelled = {key_of(url) for url, _ in served.values()}

@@ -1,0 +1,38 @@
+"""What the code around the name of a data file says of its use."""
+
+import re
+
+from mcpfold_lint.scan.js.evaluate import Evaluator
+from mcpfold_lint.scan.js.syntax import arguments, callee, callee_name, key_name, member_name
+from mcpfold_lint.scan.js.tree import Node
+from mcpfold_lint.scan.js.values import Is
+
+_LOADING_METHODS = ("load", "loadAsync", "loadAnimation", "ajax", "request", "getJSON", "json", "csv", "tsv", "xml")
+_LOADING_FUNCTION = re.compile(r"load[A-Z]\w*")
+_URL_KEYS = ("url", "src", "path")
+
+
+def _key_of(string: Node) -> str | None:
+    return key_name(string.parent["key"]) if string.parent.type == "pair" else None
+
+
+def is_given_to_a_loader(string: Node, evaluator: Evaluator) -> bool:
+    """As in `loader.load(name)`, `$.ajax({url: name})`, or `loadJSON(name)` from a library that is not in the page."""
+    given = string.parent.parent if _key_of(string) in _URL_KEYS else string
+    if given.parent.type != "arguments":
+        return False
+    function = callee(given.parent.parent)
+    if function.type != "identifier":
+        return member_name(function) in _LOADING_METHODS
+    evaluator.start_site()
+    is_foreign = all(value.kind is Is.GLOBAL for value in evaluator.value(function))
+    return is_foreign and bool(_LOADING_FUNCTION.fullmatch(function.text))
+
+
+def looks_like_a_load(string: Node) -> bool:
+    """Enough for a warning, but not for publishing the file: its key, its callee's name, or a call that is awaited."""
+    if string.parent.type != "arguments":
+        return _key_of(string) in _URL_KEYS
+    call = string.parent.parent
+    is_awaited = call.parent.type == "await_expression" or member_name(call.parent) == "then"
+    return callee_name(call).startswith(("load", "preload", "fetch")) or (is_awaited and arguments(call)[0] is string)
