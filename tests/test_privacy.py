@@ -129,3 +129,10 @@ def test_a_gallery_gets_the_image_that_a_link_leads_to_but_a_download_gets_nothi
     links = "<a href=chart.png></a><a href=customers.csv download></a>"
     assert embedded(project, "1", NEIGHBOURS, links) == []
     assert embedded(project, "onclick = event => new Image().src = event.url", {}, links) == ["chart.png"]
+
+
+def test_a_path_given_to_an_unknown_client_is_embedded_only_from_what_is_published(project):
+    code = OPEN_FETCH + "x('/data/a.json'); downloadCSV('customers.csv');"
+    assert embedded(project, code, {"data/a.json": "1", **NEIGHBOURS}) == []
+    assert embedded(project, code + "console.log(1);" * 50, {}) == ["data/a.json"]
+    assert embedded(project, code.replace("a.json", "b.json"), {"public/data/b.json": "1"}) == ["public/data/b.json"]

@@ -29,10 +29,14 @@ def is_given_to_a_loader(string: Node, evaluator: Evaluator) -> bool:
     return is_foreign and bool(_LOADING_FUNCTION.fullmatch(function.text))
 
 
-def looks_like_a_load(string: Node) -> bool:
-    """Enough for a warning, but not for publishing the file: its key, its callee's name, or a call that is awaited."""
-    if string.parent.type != "arguments":
-        return _key_of(string) in _URL_KEYS
+def is_called_like_a_request(string: Node) -> bool:
+    """The first argument of a call, where it is a path, or the call is awaited, or is named as a load is."""
     call = string.parent.parent
+    if string.parent.type != "arguments" or arguments(call)[0] is not string:
+        return False
     is_awaited = call.parent.type == "await_expression" or member_name(call.parent) == "then"
-    return callee_name(call).startswith(("load", "preload", "fetch")) or (is_awaited and arguments(call)[0] is string)
+    return "/" in string.text or is_awaited or callee_name(call).startswith(("load", "preload", "fetch"))
+
+
+def is_labelled_as_a_url(string: Node) -> bool:
+    return _key_of(string) in _URL_KEYS

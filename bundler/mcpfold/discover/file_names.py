@@ -50,7 +50,8 @@ def _existing_under(site: Site, base: str, folder: str, names: list[str]) -> Ite
         by_step[match[0] if match else ""].append(name)
     there = site.names_in(key_of(url)) if len(by_step) > _WORTH_LISTING_A_FOLDER and site.is_local(url) else None
     for step, below in by_step.items():
-        if there is not None and step.rstrip("/") not in there and not _NOT_A_PLAIN_NAME.search(step):
+        is_absent = there is not None and step.rstrip("/") not in there and not _NOT_A_PLAIN_NAME.search(step)
+        if is_absent and not any("../" in name[len(folder) :] for name in below):
             continue
         if step.endswith("/"):
             yield from _existing_under(site, base, folder + step, below)

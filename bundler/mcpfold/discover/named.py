@@ -65,11 +65,19 @@ def _from_string(reach: Reach, node: Node, key: str, evaluator: Evaluator) -> It
     string = node if node.type in STRINGS else node.parent
     if string.type not in STRINGS:
         return
-    may_be_loaded = likely_kind(url_of(key)) is None and reach.data
-    if reach.covers(key) or (may_be_loaded and call_sites.is_given_to_a_loader(string, evaluator)):
+    if reach.covers(key):
         yield Wanted(url_of(key), None, f"named in {node.script.source.path}")
-    elif may_be_loaded and call_sites.looks_like_a_load(string):
-        doubt = Doubt(f"the name may be only a label; if the page loads it, add --include {key[1:]}", likely=False)
+    elif likely_kind(url_of(key)) is None and reach.data:
+        yield from _from_data_name(reach, string, key, evaluator)
+
+
+def _from_data_name(reach: Reach, string: Node, key: str, evaluator: Evaluator) -> Iterator[Wanted | Load]:
+    is_request = call_sites.is_called_like_a_request(string)
+    if call_sites.is_given_to_a_loader(string, evaluator) or (is_request and reach.is_published(key)):
+        yield Wanted(url_of(key), None, f"named in {string.script.source.path}")
+    elif is_request or call_sites.is_labelled_as_a_url(string):
+        glob = reach.site.path_from_root(key)
+        doubt = Doubt(f"the name may be only a label; if the page loads it, add --include {glob}", likely=False)
         yield Load(Kind.CONNECT, key, "a possible load", string.span, frozenset({Trait.BY_SCRIPT}), doubt)
 
 

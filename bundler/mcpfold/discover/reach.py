@@ -17,6 +17,7 @@ from .wanted import is_media
 # A build tool's hash: eight characters that make neither a word nor a date, or a long run of hex digits.
 _HASHED = re.compile(r"(?:[.-](?![\d_-]{8})(?=[\w-]{0,7}\d|(?:[\w-]{0,7}[A-Z]){2})[\w-]{8}|[/.-][0-9a-f]{16,32})\.\w+$")
 _SETS_ANY_ATTRIBUTE = rb"\.setAttribute\(\s*[\w$.]+\s*,"
+_OPENS_ANY_URL = rb"\.open\(\s*[\w$.]+\s*,\s*[\w$.]+\s*[,)]"
 _SETS_HREF = rb"""\.href\s*=[^=]|["'`]href["'`]\s*,"""
 _USES_SYSTEMJS = rb"\bSystem\.(?:import|register)\(|systemjs-module"
 _IS_FOR_SYSTEMJS = rb"\bSystem\.register\("
@@ -42,7 +43,10 @@ class Reach:
 
     @cached_property
     def data(self) -> bool:
-        return Kind.CONNECT in self._open_kinds
+        # jQuery's request is made too far from its URL for the scanner to connect the two.
+        return Kind.CONNECT in self._open_kinds or (
+            self._mentions(b"XMLHttpRequest") and self._mentions(_OPENS_ANY_URL)
+        )
 
     @cached_property
     def media(self) -> bool:
@@ -55,11 +59,16 @@ class Reach:
         return Kind.STYLE in self._open_kinds or self._mentions(b"stylesheet" + (b"|" + _SETS_HREF) * has_link)
 
     @cached_property
-    def build_output(self) -> bool:
-        """Only a build tool gives files hashed names, and it minifies the scripts that use them."""
+    def _minified_inputs(self) -> list[bytes]:
         read = self.site.inputs.contents.items()
-        return any(
-            path.suffix in (".js", ".mjs") and not is_package_file(path) and is_minified(data) for path, data in read
+        own = (data for path, data in read if path.suffix in (".js", ".mjs") and not is_package_file(path))
+        return list(filter(is_minified, own))
+
+    def is_published(self, key: str) -> bool:
+        """Whether a file is meant for every visitor: it lies in `public/`, or minified build output names it."""
+        name = key.rpartition("/")[2].encode(errors="replace")
+        return self.site.path_from_root(key).startswith("public/") or any(
+            name in code for code in self._minified_inputs
         )
 
     @cached_property
@@ -86,6 +95,7 @@ class Reach:
             return self.media
         if (key in self.linked and self._preloads) or self.is_for_systemjs(key):
             return True
-        if _HASHED.search(key) and self.build_output:
+        # Only a build tool gives files hashed names, and it minifies the scripts that use them.
+        if _HASHED.search(key) and self._minified_inputs:
             return kind is not None or self.data
         return kind is Kind.STYLE and self.stylesheets

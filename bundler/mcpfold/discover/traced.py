@@ -84,8 +84,8 @@ def _unlisted(site: Site, load: Load, url: str, keys: list[str]) -> InputError:
     paths = [site.locate(key) or site.root for key in keys]
     shown = ", ".join(map(files.label, paths[:_MOST_SHOWN]))
     more = f" and {len(keys) - _MOST_SHOWN:,} more" if len(keys) > _MOST_SHOWN else ""
-    is_public = paths[0].is_relative_to(site.root / "public") and not keys[0].startswith("/public/")
-    glob = "public/" * is_public + re.sub(f"{HOLE}+", "*", key_of(url).removeprefix(site.address.path).lstrip("/"))
+    public = "public/" if site.path_from_root(keys[0]).startswith("public/") and "/public/" not in url else ""
+    glob = public + re.sub(f"{HOLE}+", "*", key_of(url).removeprefix(site.address.path).lstrip("/"))
     return InputError(
         f"{load.via} computes a name that could be {shown}{more}, and the code does not list which",
         load.span,

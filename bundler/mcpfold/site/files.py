@@ -167,6 +167,13 @@ class Site:
                 return real
         return None
 
+    def path_from_root(self, key: str) -> str:
+        """How `--include` would name a file."""
+        is_public = (
+            not self.inputs.target(self._path_of(key))[0] and self.inputs.target(self._path_of(key, "public"))[0]
+        )
+        return self._path_of(key, "public" if is_public else "").relative_to(self.root).as_posix()
+
     def find(self, url: str) -> File | None:
         """A local file, if there is one at this URL."""
         key = key_of(self.own_url(url))
