@@ -1,4 +1,4 @@
-"""Files that scripts and data name, where the scanner cannot follow the name to its load.
+"""Files that scripts name, where the scanner cannot follow the name to its load.
 
 A label may spell a file's name too. So a name counts only if the page has a load with an unknown URL that could be
 given it, and the name of a data file only if something more shows that it is meant for one.
@@ -12,13 +12,11 @@ from mcpfold_lint import urls
 from mcpfold_lint.folded import key_of, url_of
 from mcpfold_lint.loads import HOLE, Doubt, Kind, Load, Trait
 from mcpfold_lint.media_types import MEDIA_TYPES, extension, likely_kind
-from mcpfold_lint.scan.document import Element
 from mcpfold_lint.scan.js import strings
 from mcpfold_lint.scan.js.evaluate import Evaluator
 from mcpfold_lint.scan.js.syntax import STRINGS, callee_name, literal
 from mcpfold_lint.scan.js.tree import Node, Script
 
-from ..site.files import File
 from . import call_sites
 from .file_names import LONGEST_NAME, existing, names_in
 from .reach import Reach
@@ -117,45 +115,3 @@ def _files_at(reach: Reach, label: str, text: str) -> list[Wanted]:
         is_taken = likely_kind(url) is not Kind.SCRIPT and (is_data or reach.covers(key)) and not is_private(key)
         keys = [key] if is_taken and site.locate(key) else []
     return [Wanted(url_of(each), None, f"named in {label}", pattern=url) for each in keys]
-
-
-def in_markup(reach: Reach) -> Iterator[Wanted]:
-    """What the markup names for a script to load: in links, `data-` attributes, custom elements and blocks of data."""
-    document, code = reach.page.document, {script.source for script in reach.page.scripts}
-    base, label = reach.page.embedded.base, document.source.path
-    values = [value for element in document.elements for value in _values_for_scripts(element)]
-    texts = [value.encode() for value in values]
-    blocks = (e.text for e in document.elements if e.tag == "script" and re.search("/|systemjs-", e.get("type")))
-    texts += [block.data for block in blocks if block not in code]
-    data = b'"'.join([*texts, b""])
-    yield from _media_in(reach, data, label, [base])
-    # An island names its component by a specifier, which a script hands to import().
-    specifiers = {urls.without_query(value) for value in values if value.startswith(("/", "./", "../", "http"))}
-    scripts = (name for name, _, _ in names_in(data) if likely_kind(name) is Kind.SCRIPT)
-    for name, key in existing(reach.site, scripts, [base]).items():
-        if reach.is_for_systemjs(key):
-            yield Wanted(url_of(key), None, f"named in {label}")
-        elif name in specifiers and reach.modules:
-            yield Wanted(url_of(key), Kind.SCRIPT, f"named in {label}", frozenset({Trait.MODULE}))
-
-
-def _values_for_scripts(element: Element) -> Iterator[str]:
-    if element.tag == "a" and is_media(element.get("href")) and "download" not in element.attributes:
-        # A gallery shows the image that a link leads to.
-        yield element.get("href")
-    if "nomodule" not in element.attributes:
-        is_read_by_script = "-" in element.tag or element.get("type") == "systemjs-module"
-        yield from (value for name, value in element.attributes.items() if is_read_by_script or name[:5] == "data-")
-
-
-def in_file(reach: Reach, file: File) -> Iterator[Wanted]:
-    """Media that an embedded data file names."""
-    is_data = file.path and ("json" in file.media_type or file.media_type in ("text/html", "text/csv", "text/plain"))
-    return _media_in(reach, file.data if is_data else b"", file.label, [reach.page.embedded.base, file.url])
-
-
-def _media_in(reach: Reach, data: bytes, label: str, bases: list[str]) -> Iterator[Wanted]:
-    names = (name for name, _, _ in names_in(data))
-    for key in existing(reach.site, names, bases).values():
-        if (is_media(key) and reach.media) or (label.endswith(".gltf") and key.endswith(".bin")):
-            yield Wanted(url_of(key), None, f"named in {label}")

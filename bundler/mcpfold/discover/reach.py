@@ -61,8 +61,10 @@ class Reach:
     @cached_property
     def _minified_inputs(self) -> list[bytes]:
         read = self.site.inputs.contents.items()
-        own = (data for path, data in read if path.suffix in (".js", ".mjs") and not is_package_file(path))
-        return list(filter(is_minified, own))
+        own = [(path, data) for path, data in read if path.suffix in (".js", ".mjs") and not is_package_file(path)]
+        folders = {path.parent for path, data in own if is_minified(data)}
+        # A small chunk is too short to tell by itself, but it has a line or two and lies beside the others.
+        return [data for path, data in own if path.parent in folders and (data.count(b"\n") <= 2 or is_minified(data))]
 
     def is_published(self, key: str) -> bool:
         """Whether a file is meant for every visitor: it lies in `public/`, or minified build output names it."""

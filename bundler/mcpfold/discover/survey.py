@@ -11,7 +11,7 @@ from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.scan.page import Page, scan_page, scripts_of
 
-from . import frameworks, leaflet, named, traced, webpack
+from . import frameworks, leaflet, named, named_in_data, traced, webpack
 from .cargo import Cargo, Way
 from .graph import Graph
 from .job import Job
@@ -93,10 +93,10 @@ class Survey:
         by_name = [each for each in by_name if key_of(each.url) not in self.graph.classic_keys]
         templates = [found for found in self._named_in_scripts if isinstance(found, Load) and not found.doubt]
         by_load = traced.files_loaded(self.job.site, self.page, [*self.page.requested, *templates], self.included)
-        return self._allowed([*by_name, *by_load, *named.in_markup(self._reach)])
+        return self._allowed([*by_name, *by_load, *named_in_data.in_markup(self._reach)])
 
     def _named_in_data(self, cargo: Cargo) -> Iterator[Wanted]:
         for item in cargo.carried_as(Way.AS_IT_IS):
             if item.file.key not in self._named_in_files:
-                self._named_in_files[item.file.key] = self._allowed(named.in_file(self._reach, item.file))
+                self._named_in_files[item.file.key] = self._allowed(named_in_data.in_file(self._reach, item.file))
             yield from self._named_in_files[item.file.key]
