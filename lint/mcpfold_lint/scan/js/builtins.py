@@ -195,4 +195,7 @@ def _replaced(evaluator: Evaluation, subject: Value, method: str, given: list[No
     if len(subject.text) * (max(map(len, news)) + 1) > 100_000:
         return UNKNOWN
     results = (compiled.sub(new.encode().replace(b"\\", b"\\\\"), subject.text.encode(), count=count) for new in news)
-    return union(text(new.decode(errors="replace"), subject.node) for new in results)
+    # Code that turns `https:` into `wss:` has made a URL of its own, which is not the one that was spelt.
+    texts = (new.decode(errors="replace") for new in results)
+    scheme = urls.scheme_of(subject.text)
+    return union(text(new, subject.node if urls.scheme_of(new) == scheme else None) for new in texts)

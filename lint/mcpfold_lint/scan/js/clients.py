@@ -27,7 +27,8 @@ from .tree import Node
 from .values import Is, Values, as_text
 
 NAMES = ("axios", "ky", "$", "jQuery", "d3")
-METHODS = ("get", "post", "put", "patch", "delete", "head", "request", "getJSON", "ajax", "json", "csv", "tsv")
+ONLY_IN_JQUERY = ("getJSON", "ajax")
+METHODS = ("get", "post", "put", "patch", "delete", "head", "request", "json", "csv", "tsv", *ONLY_IN_JQUERY)
 BASE_OPTIONS = ("baseURL", "baseUrl", "prefixUrl", "supabaseUrl")
 _GIVEN_A_VALUE = rb"\s*(?:[:,}]|=[^=])"
 _MAKES_A_CLIENT = ("create", "extend")
@@ -110,9 +111,14 @@ def call_with_a_url(evaluator: Evaluator, call: Node) -> Iterator[Load]:
     function = unwrap(callee(call))
     owners = evaluator.value(function["object"] if function.type in MEMBERS else function)
     # A `Map` has a `get` too, and the code of an object that the page defines can be followed.
-    if any(owner.kind in (Is.UNKNOWN, Is.GLOBAL, Is.FUNCTION) and owner.text != "fetch" for owner in owners):
+    if not any(owner.kind in (Is.UNKNOWN, Is.GLOBAL, Is.FUNCTION) and owner.text != "fetch" for owner in owners):
+        return
+    if callee_name(call) in ONLY_IN_JQUERY:
+        yield from _requested(evaluator, call)
+    else:
         has_reply = call.parent.type == "await_expression" or member_name(call.parent) in _READS_A_REPLY
-        yield from _requested(evaluator, call, None if has_reply else _MAYBE_NO_CLIENT)
+        loads = _requested(evaluator, call, None if has_reply else _MAYBE_NO_CLIENT)
+        yield from (load for load in loads if not urls.is_relative(load.url))
 
 
 def method_with_a_url(evaluator: Evaluator, member: Node) -> Iterator[Load]:
@@ -150,6 +156,13 @@ def base_option(evaluator: Evaluator, key: Node) -> Iterator[Load]:
     elif any(key.text != "baseUrl" or is_foreign(evaluator, callee(call)) for call in _calls_given(evaluator, key)):
         evaluator.glance()
         yield from _under(evaluator.value(value), via, value, _MAYBE_NO_CLIENT)
+
+
+def endpoint_option(evaluator: Evaluator, key: Node) -> Iterator[Load]:
+    """Apollo's `new HttpLink({ uri })`. In a plain call, a `uri` is more likely to name an MCP resource."""
+    if any(call.type == "new_expression" for call in _calls_given(evaluator, key)):
+        value = key.parent["value"]
+        yield from url_loads(evaluator.value(value), Kind.CONNECT, "a client's uri", value)
 
 
 def base_property(evaluator: Evaluator, member: Node) -> Iterator[Load]:

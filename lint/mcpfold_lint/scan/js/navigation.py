@@ -34,8 +34,9 @@ def location_use(evaluator: Evaluator, location: Node) -> Iterator[Use]:
     site = subject.parent
     is_written = site.type in ASSIGNMENTS and site["left"] is subject
     is_called = site.type == "call_expression" and callee(site) is subject
+    is_variable_set = name is None and location.type == "identifier" and evaluator.scopes.binding(location).declarations
     evaluator.glance()
-    if not (is_written or is_called) or "location" not in evaluator.globals_of(location):
+    if not (is_written or is_called) or is_variable_set or "location" not in evaluator.globals_of(location):
         return
     if is_written and (name is None or name in _PREFIXES) and site.operator != "+=":
         yield from _to(evaluator, site["right"], site, _PREFIXES[name or "href"])

@@ -1,5 +1,6 @@
 """Calls that load a URL: fetch, XHR, sockets, workers, imports."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ... import urls
@@ -10,6 +11,8 @@ from .syntax import arguments, callee, literal
 from .tree import Node
 from .values import Is, Value, Values, as_text
 
+# Code that puts the page's origin before a relative base does not put it before an absolute one as well.
+_ABSOLUTE_UNDER_THE_PAGE = re.compile(rf"{re.escape(urls.OWN_ORIGIN)}[/{HOLE}]*\w+:/")
 _WORKER = frozenset({Trait.SAME_ORIGIN})
 LOADERS: dict[str, tuple[Kind, frozenset[Trait]]] = {
     "fetch": (Kind.CONNECT, frozenset()),
@@ -42,7 +45,7 @@ def url_loads(
     if all(value.kind in (Is.NOTHING, Is.UNREACHED) for value in values):
         return
     for value in without_bare_base_paths(as_text(values), site):
-        url = value.text.strip()
+        url = HOLE if _ABSOLUTE_UNDER_THE_PAGE.match(value.text) else value.text.strip()
         if url and not url.startswith("#"):
             spelt_at = value.node.span if value.node and not site.contains(value.node) else None
             yield Load(kind, url, via, site.span, frozenset(traits), doubt, spelt_at=spelt_at)

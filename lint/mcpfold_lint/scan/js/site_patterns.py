@@ -27,6 +27,7 @@ _CLIENTS = (
     rf"\b(axios|ky){_GAP}[.(]|(\$|\bjQuery|\bd3){_DOT}{_CLIENT_METHOD}{_CALLED}",
     rf"\.{_CLIENT_METHOD}\({_GAP}{_QUOTE}https?://|\({_QUOTE}https?://[^()]*\)\s*\.json\(",
     rf"\b({'|'.join(clients.BASE_OPTIONS)})\s*([:,}}]|=[^=])|\bisAxiosError\s*=[^=]",
+    rf"\.({'|'.join(clients.ONLY_IN_JQUERY)})\(|\.{_CLIENT_METHOD}\([^()]+\)\s*\.json\(|\buri:\s*{_QUOTE}https?://",
     rf"\bio\(\s*({_QUOTE}|[A-Za-z_]\w{{2}})|\bcreateClient\(|{_QUOTE}/socket\.io{_QUOTE}",
 )
 _CODE_EXECUTION = (

@@ -14,7 +14,7 @@ from . import bridge, clients, code_execution, elements, flow, navigation, reque
 from .evaluate import Evaluator
 from .evaluation import Call
 from .site_patterns import matches
-from .syntax import MEMBERS, NAMES, STRINGS, literal, member_name
+from .syntax import MEMBERS, NAMES, STRINGS, is_target, literal, member_name
 from .tree import Misread, Node, Role, Script
 
 Handler = Callable[[Evaluator, Node], Iterator[Found]]
@@ -53,6 +53,10 @@ _MEMBER_HANDLERS: dict[str, Handler] = {
     "createClient": clients.foreign_factory,
     "location": navigation.location_use,
     "openai": bridge.openai_global,
+}
+_KEY_HANDLERS: dict[str, Handler] = {
+    **dict.fromkeys(clients.BASE_OPTIONS, clients.base_option),
+    "uri": clients.endpoint_option,
 }
 _STRING_HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(strings.URL_TAGS.split("|"), elements.element_factory),
@@ -105,8 +109,8 @@ class _Scan:
             yield from self._member(parent)
         elif node.type == "arguments":
             yield from clients.call_with_a_url(self.evaluator, parent)
-        elif node.type.endswith("property_identifier") and node.text in clients.BASE_OPTIONS:
-            yield from clients.base_option(self.evaluator, node)
+        elif node.type.endswith("property_identifier") and node.text in _KEY_HANDLERS:
+            yield from _KEY_HANDLERS[node.text](self.evaluator, node)
         elif parent.type == "pair_pattern" and node.text in _LAST_WORDS and parent["value"].type in NAMES:
             for alias in self.evaluator.references(self.evaluator.scopes.binding(parent["value"])).nodes:
                 yield from self._global(alias)
@@ -140,7 +144,8 @@ class _Scan:
             yield from self._global(member)
 
     def _global(self, node: Node) -> Iterator[Found]:
-        if node.parent.type in MEMBERS and member_name(node.parent) == "prototype":
+        is_redefined = node.type in MEMBERS and is_target(node) and member_name(node) != "cookie"
+        if is_redefined or member_name(node.parent) == "prototype":
             return
         for path in sorted(self.evaluator.globals_of(node)):
             if path in sandbox.STORES:

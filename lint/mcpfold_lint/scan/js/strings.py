@@ -10,6 +10,7 @@ from ...source import Source, Span
 from .. import css
 from ..attributes import HTMX_REQUESTS
 from . import flow
+from .dom import FINDERS
 from .evaluate import Evaluator
 from .syntax import (
     ASSIGNMENTS,
@@ -124,6 +125,12 @@ def _parts_that_matter(evaluator: Evaluator, node: Node) -> Iterator[Values]:
         before = (before + as_text(values)[0].text[-_CONTEXT:])[-_CONTEXT:]
 
 
+def _may_be_jquery(owner: Node) -> bool:
+    """It is named as jQuery's objects are, or a function with a minified name was called for it."""
+    is_looked_up = owner.type == "call_expression" and callee_name(owner) not in (*FINDERS, "createElement")
+    return is_looked_up or owner.text.startswith("$")
+
+
 def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
     parent = end.parent
     if parent.type in ASSIGNMENTS and parent["left"].type in MEMBERS:
@@ -145,7 +152,7 @@ def _fate(evaluator: Evaluator, end: Node, is_markup: bool) -> Fate:
         if end.type == "template_string" and call is parent and len(name) <= _LONGEST_MINIFIED_TAG:
             return Fate.LIVE
         # jQuery parses what these are given. The DOM's methods of the same names insert text.
-        if name in ("append", "prepend", "before", "after") and callee(call).text.startswith(("$", "jQuery")):
+        if name in ("append", "prepend", "before", "after") and _may_be_jquery(callee(call)["object"]):
             return Fate.LIVE
         if name == "createTextNode":
             return Fate.INERT if is_markup else Fate.LIVE

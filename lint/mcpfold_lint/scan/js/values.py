@@ -1,5 +1,6 @@
 """What an expression may be. An expression evaluates to a tuple of alternatives."""
 
+import re
 from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from .tree import Node
 
 MOST_ALTERNATIVES = 64
 LONGEST_TEXT = 1 << 20
+_HOLES = re.compile(f"{HOLE}{HOLE}+")
 
 
 class Is(Enum):
@@ -124,8 +126,7 @@ def concatenate(parts: Iterable[Values]) -> Values:
             results = [([*pieces, c.text], node or c.node) for pieces, node in results for c in choices]
             continue
         for pieces, _ in results:
-            if not (choices[0].text == HOLE and pieces[-1:] == [HOLE]):
-                pieces.append(choices[0].text)
+            pieces.append(choices[0].text)
         if choices[0].node and choices[0].text:
             results = [(pieces, node or choices[0].node) for pieces, node in results]
-    return union(text("".join(pieces), node) for pieces, node in results)
+    return union(text(_HOLES.sub(HOLE, "".join(pieces)), node) for pieces, node in results)
