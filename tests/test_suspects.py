@@ -228,3 +228,10 @@ def test_a_frame_with_an_unknown_url_is_a_warning_where_no_frame_can_load():
     declared = {"frameDomains": [A]}
     reports = (check(html), check(html, declared, hosts="claude"), check(html, declared, hosts="vscode"))
     assert ["unknown-url" in rules(report) for report in reports] == [True, True, False]
+
+
+def test_a_dialog_in_a_package_is_a_note_and_a_later_check_agrees(project):
+    files = {"node_modules/ask/index.js": "export const ask = text => confirm(text)", "index.html": module()}
+    bundle = project.build({**files, "main.js": 'import { ask } from "ask"; window.ask = ask; alert(1)'})
+    for report in (bundle.report, check(bundle.html)):
+        assert [(f.severity, f.package) for f in report.findings] == [("warning", None), ("note", "ask")]

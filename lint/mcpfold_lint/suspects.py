@@ -16,6 +16,8 @@ from .rules.dormant import Unreached
 from .rules.registry import Problem, Raised, problems
 
 _URLS_NO_METADATA_ALLOWS = {"eval": EVAL, "wasm-eval": WASM_EVAL, "blob": "blob:", "data": "data:"}
+# Libraries do these behind an option, or after a test of their own.
+_SELDOM_REACHED_IN_PACKAGES = ("blocked-dialog", "blocked-link", "unguarded-storage")
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,8 @@ def _in_a_package(case: Case) -> Raised:
     problem = case.problem
     if case.severity is not Severity.WARNING or not problem.package or problem.directive:
         return case.rule, problem
-    doubt = problem.doubt or Doubt(f"the app may never use that part of {problem.package}")
+    severity = Severity.NOTE if case.rule.name in _SELDOM_REACHED_IN_PACKAGES else Severity.WARNING
+    doubt = Doubt(f"the app may never use that part of {problem.package}", severity)
     return case.rule, problem._replace(doubt=doubt, fix=f"{problem.fix}\nif it never does: --ignore {problem.package}")
 
 
