@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 import mcpfold
 from mcpfold.judge import smallest_metadata
 from mcpfold.options import Options
+from mcpfold_lint.loads import HOLE
+from mcpfold_lint.policy.csp import Sources, parse_expression
 from mcpfold_lint.scan.js import tree
+from mcpfold_lint.urls import Target
 from support import FIXTURES, blocked, check, page, rules, script
 
 A, B = "https://a.example", "https://b.example"
@@ -58,6 +61,29 @@ def test_malformed_metadata_names_its_place_and_cause(written, place, cause, pro
 )
 def test_a_near_miss_in_the_metadata_is_explained(declared, url, explanation):
     assert explanation in check(script(f"fetch('{url}')"), {"connectDomains": [declared]}).errors[0].why
+
+
+@pytest.mark.parametrize(
+    ("domain", "is_shared"),
+    [("com", True), ("co.uk", True), ("fly.dev", True), ("amazonaws.com", True), ("me.github.io", False), ("openstreetmap.org", False)],
+)  # fmt: skip
+def test_a_wildcard_admits_strangers_only_over_a_public_suffix(domain, is_shared):
+    assert (
+        rules(check(page(), {"resourceDomains": [f"https://*.{domain}"]}, hosts="spec"))
+        == ["wide-wildcard"] * is_shared
+    )
+
+
+HOSTS = st.sampled_from(["a.example", "b.a.example", "c.b.a.example", "*.a.example", "*.b.a.example", "other.example"])
+PATHS = st.sampled_from(["", "/", "/a", "/a/", "/a/b", "/%61/", "/a/b/"])
+ENTRIES = st.tuples(st.sampled_from(["https://", ""]), HOSTS, PATHS).map("".join) | st.sampled_from(["*", "https:", "https://*"])  # fmt: skip
+
+
+@given(st.lists(ENTRIES, max_size=4), HOSTS, PATHS, st.sampled_from(["", HOLE]))
+def test_the_index_of_a_list_finds_every_entry_that_can_match(entries, host, path, rest):
+    target = Target("https", host, "", (path or "/") + rest)
+    matching = {at for at, entry in enumerate(entries) if parse_expression(entry).matches(target) is not False}
+    assert matching <= {at for at, _ in Sources(entries).near(target.host, target.path)}
 
 
 def test_a_diagnostic_on_a_500_kb_line_is_short_and_exact():

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +32,8 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _span(source: Source, text: str, start: int, end: int) -> Span:
+    if text.isascii():
+        return source.span(start, end)
     return source.span(len(text[:start].encode()), len(text[:end].encode()))
 
 
@@ -76,12 +79,23 @@ def members(text: str, container: int) -> Iterator[tuple[str | int, Member]]:
         position, index = skip(end), index + 1
 
 
+@lru_cache(maxsize=16)
+def _members_by_key(text: str, container: int) -> dict[str | int, Member]:
+    """Kept, because each entry of a long list may need a place."""
+    return dict(members(text, container))
+
+
+@lru_cache(maxsize=4)
+def _text_of(source: Source) -> str:
+    return source.data.decode()
+
+
 def find(text: str, path: JsonPath) -> tuple[Member, int]:
     """The deepest member on the path that exists, and how many steps lead to it."""
     start = len(text) - len(text.lstrip())
     found = Member(start, start, len(text.rstrip()))
     for depth, step in enumerate(path):
-        inner = dict(members(text, found.start)).get(step) if text[found.start] in "[{" else None
+        inner = _members_by_key(text, found.start).get(step) if text[found.start] in "[{" else None
         if inner is None:
             return found, depth
         found = inner
@@ -92,7 +106,7 @@ def locate(source: Source, path: JsonPath) -> Span:
     """The entry at a path. It is looked up only when a message needs it."""
 
     def trace(start: int, end: int) -> Span:
-        text = source.data.decode()
+        text = _text_of(source)
         member = find(text, path)[0]
         return _span(source, text, member.key, member.end)
 

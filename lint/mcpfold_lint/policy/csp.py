@@ -1,7 +1,12 @@
 """Content Security Policy matching, as CSP Level 3 defines it and Chromium applies it."""
 
+import heapq
 import re
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import product
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -23,6 +28,9 @@ _FALLBACKS = {
 }
 _KEYWORDS = {"eval": ("'unsafe-eval'",), "wasm-eval": ("'unsafe-eval'", "'wasm-unsafe-eval'")}
 _KEYWORDS["inline"] = ("'unsafe-inline'",)
+_SHOWN = 256
+# In the index, these stand in place of a path: for all of a host's entries, and for those that a wildcard covers.
+_ANY_PATH, _UNDER = "any", "under"
 
 Match = bool | None
 """None when an unknown part of the URL decides it."""
@@ -70,7 +78,7 @@ class Expression(NamedTuple):
         return None if hole and declared.startswith(known) else False
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=1 << 16)
 def parse_expression(text: str) -> Expression | None:
     """None for a keyword, and for what a browser would skip as invalid."""
     if re.fullmatch(f"{_SCHEME}:", text, re.IGNORECASE | re.ASCII):
@@ -79,17 +87,71 @@ def parse_expression(text: str) -> Expression | None:
     return match and Expression((match[1] or "").lower(), match[2].lower(), match[3] or "", match[4] or "")
 
 
+def _patterns_over(host: str) -> Iterator[str]:
+    """Every host pattern that covers a host. The empty one is that of a bare scheme."""
+    yield from ("", "*", host)
+    yield from ("*" + host[dot.start() :] for dot in re.finditer(r"\.", host))
+
+
+def _paths_over(path: str) -> Iterator[str]:
+    """Every declared path that covers a path."""
+    yield from ("", path)
+    yield from (path[: slash.end()] for slash in re.finditer("/", path))
+
+
+@dataclass(frozen=True)
+class Sources:
+    """A list of sources, indexed so that a long one is searched as fast as a short one."""
+
+    entries: Sequence[str]
+
+    @cached_property
+    def _positions(self) -> dict[tuple[str, str], list[int]]:
+        """Of the entries, by host and path."""
+        positions = defaultdict(list)
+        for position, expression in enumerate(map(parse_expression, self.entries)):
+            if expression:
+                positions[expression.host, unquote(expression.path)].append(position)
+                positions[expression.host, _ANY_PATH].append(position)
+                for pattern in _patterns_over(expression.host):
+                    positions[pattern, _UNDER].append(position)
+        return positions
+
+    def near(self, host: str, path: str = HOLE) -> Iterator[tuple[int, Expression]]:
+        """The entries that may match a host and path, each with its position. The host may start with `*.`."""
+        paths = [_ANY_PATH] if HOLE in path else list(_paths_over(unquote(path)))
+        keys = [*product(_patterns_over(host), paths), *[(host, _UNDER)] * host.startswith("*.")]
+        positions = heapq.merge(*(self._positions[key] for key in dict.fromkeys(keys) if key in self._positions))
+        return ((at, expression) for at in positions if (expression := parse_expression(self.entries[at])))
+
+    @cached_property
+    def keywords(self) -> set[str]:
+        return {entry.lower() for entry in self.entries if entry.startswith("'")}
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(self.entries)
+
+
+@dataclass(frozen=True)
 class Policy:
     """One serialised policy."""
 
-    def __init__(self, header: str) -> None:
-        self.directives: dict[str, list[str]] = {}
-        for directive in header.split(";"):
+    header: str
+
+    @cached_property
+    def directives(self) -> dict[str, Sources]:
+        directives: dict[str, Sources] = {}
+        for directive in self.header.split(";"):
             # A browser skips a directive that holds anything but printable ASCII.
             if directive.split() and re.fullmatch(r"[\x20-\x7e\t\n\f\r]*", directive):
-                name, *sources = directive.split()
-                self.directives.setdefault(name.lower(), sources)
-        self.upgrades = "upgrade-insecure-requests" in self.directives
+                name, *entries = directive.split()
+                directives.setdefault(name.lower(), Sources(entries))
+        return directives
+
+    @property
+    def upgrades(self) -> bool:
+        return "upgrade-insecure-requests" in self.directives
 
     def governing(self, directive: str, target: Target) -> str | None:
         """The directive of this policy that decides."""
@@ -101,18 +163,20 @@ class Policy:
         name = self.governing(directive, target)
         if name is None:
             return True
-        sources = self.directives[name]
+        lists = [self.directives[name]]
         if directive == "default-src":
             # A prefetch may go wherever any kind of load may.
-            sources = [source for key, listed in self.directives.items() if key.endswith("-src") for source in listed]
-        if target.scheme in _KEYWORDS:
-            return any(source.lower() in _KEYWORDS[target.scheme] for source in sources)
-        if target.is_own:
-            return "'self'" in sources
-        expressions = filter(None, map(parse_expression, sources))
-        answers = [expression.matches(target, redirected) for expression in expressions]
+            lists = [sources for key, sources in self.directives.items() if key.endswith("-src")]
+        if target.scheme in _KEYWORDS or target.is_own:
+            wanted = _KEYWORDS.get(target.scheme, ("'self'",))
+            return any(sources.keywords.intersection(wanted) for sources in lists)
+        path = HOLE if redirected else target.path
+        near = (expression for sources in lists for _, expression in sources.near(target.host, path))
+        answers = {expression.matches(target, redirected) for expression in near}
         return True if True in answers else None if None in answers else False
 
     def describe(self, directive: str, target: Target) -> str:
+        """The deciding directive. Only the start and the end of a long list are ever shown."""
         name = self.governing(directive, target)
-        return " ".join([name, *self.directives[name]]) if name else ""
+        text = self.directives[name].text if name else ""
+        return f"{name} {text[:_SHOWN]}{text[max(_SHOWN, len(text) - _SHOWN) :]}".strip() if name else ""

@@ -12,6 +12,7 @@ from ..errors import InputError, closest
 from ..findings import Addition
 from ..loads import Kind
 from ..source import Source, Span, shorten
+from .csp import Sources
 
 LEGACY = "openai/widgetCSP"
 LEGACY_KEYS = {
@@ -115,7 +116,7 @@ class Metadata:
     def ui(self) -> dict[str, Any]:
         return dict(self.meta.get("ui", {}))
 
-    @property
+    @cached_property
     def csp(self) -> Csp | None:
         declared = self.ui.get("csp")
         return None if declared is None else {key: declared[key] for key in CSP_KEYS if key in declared}
@@ -131,6 +132,11 @@ class Metadata:
         """For a host that reads both keys."""
         additions = [Addition(key, origin) for key, listed in self.legacy_csp.items() for origin in listed]
         return self.with_additions(additions) if additions else self.csp
+
+    @cached_property
+    def sources(self) -> dict[str, Sources]:
+        """Each list of `ui.csp`, for searching."""
+        return {key: Sources(listed) for key, listed in (self.csp or {}).items()}
 
     def entries(self) -> Iterable[tuple[str, str, Span]]:
         """Each declared origin, with its list and its place."""

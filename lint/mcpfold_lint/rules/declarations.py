@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -12,22 +13,32 @@ from .. import urls
 from ..errors import closest
 from ..findings import Severity
 from ..loads import Feature
-from ..policy.csp import parse_expression
+from ..policy.csp import Sources, parse_expression
 from ..policy.metadata import CSP_KEYS, LEGACY, LEGACY_KEYS, list_for
 from ..source import shorten
 from .context import Context
 from .registry import Problem, rule
 
 
+def _ending(domain: str) -> str:
+    return ".".join(domain.split(".")[-2:])
+
+
 @cache
+def _suffix_rules() -> dict[str, list[str]]:
+    """The Public Suffix List by its last two labels. Loading only the rules that can apply takes far less time."""
+    rules = defaultdict(list)
+    for line in Path(publicsuffixlist.PSLFILE).read_text("utf-8").splitlines():
+        if line and not line.startswith("//"):
+            rules[_ending(line)].append(line)
+    return rules
+
+
 def _is_shared(domain: str) -> bool:
     """Whether anyone can get a name under a domain: it is a public suffix, or has one below it."""
-    rules = Path(publicsuffixlist.PSLFILE).read_bytes()
-    # Reading only the rules that can apply takes a fraction of the time.
-    ending = b".".join(domain.encode().split(b".")[-2:])
-    near = [line for line in rules.splitlines() if line.endswith(ending) and not line.startswith(b"//")]
-    has_one_below = any(line.endswith(f".{domain}".encode()) for line in near)
-    return has_one_below or bool(publicsuffixlist.PublicSuffixList(near).is_public(domain))
+    rules = _suffix_rules().get(_ending(domain), [])
+    has_one_below = any(rule.endswith(f".{domain}") for rule in rules)
+    return has_one_below or bool(publicsuffixlist.PublicSuffixList(rules).is_public(domain))
 
 
 def _breaks_header(entry: str) -> bool:
@@ -207,8 +218,14 @@ def unused_origin(context: Context) -> Iterator[Problem]:
     """
     used = {(list_for(r.load.kind), r.verdict.target) for r in context.all_rulings if r.verdict.target}
     used |= _hop_targets(context)
+    needed = {
+        (key, declared)
+        for key, target in used
+        for _, declared in context.metadata.sources.get(key, Sources(())).near(target.host, target.path)
+        if declared.matches(target) is not False
+    }
     for key, entry, span in context.metadata.entries():
         declared = parse_expression(entry)
-        if declared and all(declared.matches(target) is False for listed, target in used if listed == key):
+        if declared and (key, declared) not in needed:
             fix = "remove it, unless a redirect or a run-time URL needs it"
             yield Problem(f"nothing seen in the page needs {_quoted(entry)} in {key}", span, fix)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from .. import urls
 from ..findings import Addition, Severity
 from ..loads import HOLE, Feature, Kind, Load, Trait
-from ..policy.csp import parse_expression
 from ..policy.judge import Judge, Reason
 from ..policy.metadata import LEGACY, list_for
 from ..source import shorten
@@ -64,9 +63,17 @@ def _near_miss(context: Context, load: Load, target: urls.Target) -> str:
     key = list_for(load.kind)
     if target.word in context.metadata.legacy_csp.get(key, ()):
         return f"; this one is only in {LEGACY}, which only ChatGPT reads"
-    for listed_in, entry, span in context.metadata.entries():
-        declared = parse_expression(entry)
-        if declared is None or not declared.host:
+    hosts = (f"*.{target.host}", *("localhost", "127.0.0.1") * target.is_loopback)
+    near = (
+        (listed_in, *found)
+        for listed_in, sources in context.metadata.sources.items()
+        for host in (target.host, *hosts)
+        for found in sources.near(host)
+    )
+    for listed_in, position, declared in near:
+        entry = context.metadata.sources[listed_in].entries[position]
+        span = context.metadata.span("ui", "csp", listed_in, position)
+        if not declared.host:
             continue
         if listed_in != key:
             if declared.matches(target):
