@@ -135,7 +135,7 @@ def test_the_sandbox_is_off_only_for_root(monkeypatch):
 def test_a_browser_that_is_missing_or_does_not_start_is_named(project, monkeypatch):
     project.write({"broken": "#!/bin/sh\necho 'libnss3.so is missing' >&2; exit 1"})
     (project / "broken").chmod(0o755)
-    with pytest.raises(ToolError, match="broken did not start"):
+    with pytest.raises(ToolError, match=r"broken did not start\. It said: libnss3\.so is missing"):
         visit(connected(), browser="./broken")
     with pytest.raises(ToolError, match="cannot find the browser nowhere"):
         program.find("nowhere")

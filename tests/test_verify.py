@@ -126,6 +126,11 @@ def test_a_click_that_cannot_be_made_is_an_input_error(selector, project):
         verified(project, Case(connected(body=body), {"click": [selector], "timeout": 8}))
 
 
+def test_a_page_with_its_own_node_and_range_is_judged_all_the_same(project):
+    html = connected("class Node {}; function Range() {}; let innerHeight = 0", css="p { color: #111 }")
+    assert found(verified(project, html)) == [("unreadable-text", "warning")]
+
+
 def test_the_size_budget_is_enforced(project):
     assert found(verified(project, Case(connected(), {"max_size": 100}))) == [("page-size", "error")]
 

@@ -1,26 +1,32 @@
 """Starts the browser, talks to its tabs, and leaves nothing of it behind."""
 
 import asyncio
+import json
 import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from inspect import isawaitable
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, TypeVar
 
 import choreographer
 from choreographer.browsers import BrowserClosedError, BrowserFailedError, Chromium
-from choreographer.channels import ChannelClosedError
+from choreographer.channels import ChannelClosedError, Pipe
+
+from mcpfold_lint.source import shorten
 
 from ..errors import ToolError
 from .sample import Json
 
 Result = TypeVar("Result")
-_START_SECONDS = 60
+START_SECONDS = 60
+_PIPE_BYTES = 1 << 16
 _FEATURES_OFF = (
     # A page under test may load from a server on this machine, and nobody is there to grant that.
     "LocalNetworkAccessChecks",
@@ -49,18 +55,37 @@ _OFFLINE_FLAGS = (
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 )
 # The browser wants its pipe on descriptors 3 and 4, and quits when the pipe closes. So even if mcpfold is killed,
-# the browser ends, and this shell then removes the profile. Its temporary files go there too, by a relative path,
-# since one of them is a socket, whose path must be short.
-_LAUNCHER = 'cd "$0" && TMPDIR=. "$@" 3<&0 4>&1 </dev/null >/dev/null; rm -rf "$0" || { sleep 1; rm -rf "$0"; }'
+# the browser ends, and this shell then removes the profile. Crash dumps and temporary files go there too, the
+# latter by a relative path, since one of them is a socket, whose path must be short.
+_LAUNCHER = """cd "$0" && TMPDIR=. BREAKPAD_DUMP_LOCATION="$0" "$@" 3<&0 4>&1 </dev/null >/dev/null
+rm -rf "$0" || { sleep 1; rm -rf "$0"; }"""
 
 # choreographer logs what we report ourselves, such as a browser that died.
-for _name in ("choreographer", "browser_proc"):
-    logging.getLogger(_name).addHandler(logging.NullHandler())
-    logging.getLogger(_name).propagate = False
+_STDERR = logging.getLogger("browser_proc")
+_STDERR.setLevel(logging.DEBUG)
+for _logger in (logging.getLogger("choreographer"), _STDERR):
+    _logger.addHandler(logging.NullHandler())
+    _logger.propagate = False
 
 
 class Gone(Exception):
     """The browser, or the tab that was asked, is no longer there."""
+
+
+class _Pipe(Pipe):
+    def read_jsons(self, *, blocking: bool = True) -> tuple[list[Any], float]:
+        """choreographer's own reader takes quadratic time, and an event can hold a `data:` URL of many megabytes."""
+        received = bytearray()
+        while not received.endswith(b"\0"):
+            chunk = b""
+            with suppress(OSError):
+                chunk = os.read(self._read_from_browser, _PIPE_BYTES) if self.is_ready() else b""
+            if not chunk:
+                self.close()
+                raise ChannelClosedError
+            received += chunk
+        messages = received.decode(errors="replace").split("\0")[:-1]
+        return list(map(json.loads, messages)), time.perf_counter()
 
 
 class _Chromium(Chromium):
@@ -87,7 +112,7 @@ class Browser(choreographer.Browser):
 
     async def _close(self) -> None:
         """The profile is thrown away, so there is nothing that an orderly shutdown should save."""
-        if sys.platform == "win32":
+        if sys.platform == "win32" or await self._is_closed():
             return await super()._close()
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.subprocess.pid, signal.SIGKILL)
@@ -120,21 +145,29 @@ def listen(tab: choreographer.Tab, event: str, handler: Callable[[Json], object]
     tab.subscribe(event, handle)
 
 
+def _complaint(said: BufferingHandler) -> str:
+    """The line of the browser's stderr that is likeliest to say why it did not start."""
+    lines = [line for record in said.buffer if (line := record.getMessage().strip())]
+    fatal = [line for line in lines if "FATAL" in line or "sandbox" in line]
+    return f"It said: {shorten((fatal or lines[-1:])[0], 300)}. " if lines else ""
+
+
 @asynccontextmanager
 async def launch(program: Path, offline: bool) -> AsyncIterator[Browser]:
-    browser = Browser(program, browser_cls=_Chromium, flags=flags(offline))
+    browser = Browser(program, browser_cls=_Chromium, channel_cls=_Pipe, flags=flags(offline))
+    _STDERR.addHandler(said := BufferingHandler(capacity=1000))
     try:
         try:
-            async with asyncio.timeout(_START_SECONDS):
+            async with asyncio.timeout(START_SECONDS):
                 await browser.open()
                 await send(browser, "Browser.getVersion")
         except (Gone, OSError, BrowserFailedError):
-            hint = "Check that it starts from a terminal, or name another with --browser or MCPFOLD_BROWSER."
+            hint = f"{_complaint(said)}Another can be named with --browser or MCPFOLD_BROWSER."
             raise ToolError(f"the browser {program} did not start", hint=hint) from None
         yield browser
     finally:
-        if hasattr(browser, "subprocess"):
-            await browser.close()
+        _STDERR.removeHandler(said)
+        await browser.close()
 
 
 @asynccontextmanager

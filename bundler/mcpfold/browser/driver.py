@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 from base64 import b64decode, b64encode
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -15,7 +16,7 @@ from mcpfold_lint.visit import Ending
 from ..options import Options
 from ..server.session import Session
 from . import bridge
-from .chromium import Browser, Gone, listen, new_tab, send
+from .chromium import START_SECONDS, Browser, Gone, listen, new_tab, send
 from .engine import Record, from_policy_report
 from .mounting import HOST_SCRIPTS, Mount, asset
 from .sample import Json, Sample
@@ -36,6 +37,8 @@ _REASONS = {"net::ERR_BLOCKED_BY_ORB": "its server sent an error page, or anothe
 _STREAMS = ("EventSource", "Media")
 _LONGEST_CHAIN = 4
 """How many requests in a row, each made on the answer to the last, are waited for. A page that polls has no last."""
+_CALLERS = ThreadPoolExecutor(64)
+"""Not the event loop's own threads, for which it would wait at the end, however slow the tool."""
 _PULSE_SECONDS = 0.5
 _MOST_TIMEOUTS = 3
 _WRONG_TARGET = re.compile(r"'postMessage'.*target origin provided \('([^']*)'\)")
@@ -169,9 +172,10 @@ class _Driver:
             is_hidden = sighting.get("detail") == "Script error." and self.last_exception
             self.sightings.append(sighting | {"detail": self.last_exception} if is_hidden else sighting)
             return
-        self.calls.add(answered := asyncio.get_running_loop().create_future())
+        loop = asyncio.get_running_loop()
+        self.calls.add(answered := loop.create_future())
         try:
-            answer = await asyncio.to_thread(bridge.answer, call["message"], self.errand.server)
+            answer = await loop.run_in_executor(_CALLERS, bridge.answer, call["message"], self.errand.server)
             await self.evaluate("deliver", call["ticket"], asdict(answer))
         finally:
             self.calls.remove(answered)
@@ -262,7 +266,7 @@ async def drive(browser: Browser, mount: Mount, errand: Errand) -> tuple[Record,
     picture = b""
     async with new_tab(browser) as tab:
         driver = _Driver(tab, mount, errand)
-        await driver.open()
+        await asyncio.wait_for(driver.open(), START_SECONDS)
         ending = await driver.run()
         record = Record(tuple(driver.sightings), _SANDBOX, ending, errand.options.offline)
         if errand.takes_picture and ending is Ending.FINISHED:
@@ -272,6 +276,6 @@ async def drive(browser: Browser, mount: Mount, errand: Errand) -> tuple[Record,
         # A stuck tab cannot be pictured. An empty view is what a person would see, and it replaces any older picture.
         async with new_tab(browser) as tab:
             driver = _Driver(tab, mount, errand)
-            await driver.open()
+            await asyncio.wait_for(driver.open(), START_SECONDS)
             picture = await driver.picture()
     return record, picture

@@ -16,7 +16,7 @@ _WEB = Path(__file__).with_name("web")
 HOST_SCRIPTS = (_WEB / "styles.js", _WEB / "height.js", _WEB / "host.js")
 _FEATURES = {"clipboardWrite": "clipboard-write"}
 _BEFORE_CONTENT = re.compile(rb"(?is)(?:\s+|<!--.*?-->|<(?:!doctype|\?xml|html|head)(?:\s[^>]*)?>)*")
-_WITNESS_PARTS = ("rest.js", "look.js", "openai.js", "storage.js", "witness.js")
+_WITNESS_PARTS = ("natives.js", "rest.js", "look.js", "openai.js", "storage.js", "witness.js")
 _ANY_TOOL = {"name": "sample", "inputSchema": {"type": "object"}}
 
 

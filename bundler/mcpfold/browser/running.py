@@ -34,8 +34,8 @@ async def _visit_all(path: Path, jobs: Sequence[tuple[Mount, Errand]], offline: 
     async with chromium.launch(path, offline) as browser:
         try:
             return await asyncio.gather(*(visit(*job) for job in jobs))
-        except chromium.Gone as error:
-            raise ToolError(f"the browser failed: {error}") from None
+        except (chromium.Gone, TimeoutError) as error:
+            raise ToolError(f"the browser failed: {str(error) or 'it does not answer'}") from None
 
 
 def visit_all(jobs: Sequence[tuple[Mount, Errand]], options: Options) -> list[Visit]:

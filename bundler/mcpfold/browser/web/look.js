@@ -69,7 +69,7 @@ function draws(element) {
   const hasOwnContent = ["::before", "::after"].some((part) => getComputedStyle(element, part).content !== "none");
   // One colour all over the view shows nothing.
   const { width, height } = element.getBoundingClientRect();
-  const isBackdrop = element.matches("html, body") || (width >= innerWidth && height >= innerHeight);
+  const isBackdrop = element.matches("html, body") || (width >= window.innerWidth && height >= window.innerHeight);
   const isPainted = channelsOf(style.backgroundColor)[3] > 0 || parseFloat(style.borderTopWidth) > 0;
   return hasOwnContent || style.backgroundImage !== "none" || (isPainted && !isBackdrop);
 }
@@ -80,7 +80,7 @@ function reach() {
   for (const node of nodesIn(document)) {
     const box = boxOf(node);
     if (!box || (node.nodeType === Node.ELEMENT_NODE && !draws(node))) continue;
-    lowest = Math.max(lowest, box.bottom + scrollY, 1);
+    lowest = Math.max(lowest, box.bottom + window.scrollY, 1);
     if (++count >= MOST_TEXTS_JUDGED) break;
   }
   return lowest;
@@ -159,8 +159,8 @@ function aim(selector) {
   if (!element || element.matches(":disabled")) return null;
   element.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
   const box = element.getClientRects()[0] ?? element.getBoundingClientRect();
-  const x = (Math.max(box.left, 0) + Math.min(box.right, innerWidth)) / 2;
-  const y = (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2;
+  const x = (Math.max(box.left, 0) + Math.min(box.right, window.innerWidth)) / 2;
+  const y = (Math.max(box.top, 0) + Math.min(box.bottom, window.innerHeight)) / 2;
   const hit = element.getRootNode().elementFromPoint(x, y);
   for (let inner = hit; inner; inner = parentOf(inner)) if (inner === element || inner.control === element) return { x, y };
   return hit && element.closest("button, a, label") === hit ? { x, y } : null;

@@ -1,7 +1,5 @@
 // Tells when the page has come to rest. Time is counted in frames that the page let pass, not by the clock, so a busy
 // machine or a heavy library makes the wait longer and never makes it end early.
-const { setTimeout: later, requestAnimationFrame: nextFrame } = window;
-const clock = performance.now.bind(performance);
 const ROUND_MS = 35;
 const CALM_ROUNDS = 3;
 // A page that animates or polls is never calm, so there is a limit to how long its stirring and its timers count.
@@ -10,11 +8,6 @@ const TIMERS_MS = 1200;
 const timersDue = new Map();
 let stirrings = 0;
 let framesAsked = 0;
-
-// A proxy keeps the function's name and its native look.
-function intercept(owner, name, apply) {
-  owner[name] = new Proxy(owner[name], { apply: (native, self, args) => apply(native.bind(self), args, self) });
-}
 
 function watchActivity() {
   const stir = () => stirrings++;
