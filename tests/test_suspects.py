@@ -79,6 +79,7 @@ def test_the_package_of_a_path(path, package):
     [
         (f"{MINIFIED}a.onclick=()=>eval(b);{MINIFIED}", UNKNOWN),
         (f"{MINIFIED}\na.onclick = () => eval(b);\n{MINIFIED}", APP),
+        (f"{MINIFIED}x=`\n@font-face{{font-family:a;font-weight:400;src:url(eval)}}\n`;{MINIFIED}", UNKNOWN),
         ("a.onclick=()=>{var b=c,d=e,f=g;eval(b)}", APP),
         ("var a=1,b=2,c=3;d=4;\n" * 200 + "var a=1,b=2,c=3;d=4;eval(b)", APP),
         ("const a = f(1, 2); " * 200 + "eval(b); " + "const a = f(1, 2); " * 200, APP),
@@ -235,3 +236,9 @@ def test_a_dialog_in_a_package_is_a_note_and_a_later_check_agrees(project):
     bundle = project.build({**files, "main.js": 'import { ask } from "ask"; window.ask = ask; alert(1)'})
     for report in (bundle.report, check(bundle.html)):
         assert [(f.severity, f.package) for f in report.findings] == [("warning", None), ("note", "ask")]
+
+
+def test_a_probe_that_nothing_catches_is_a_fault(app):
+    files = {"node_modules/old/index.js": 'export const root = new Function("return this")()'}
+    (error,) = app('import { root } from "old"; window.a = root', files).report.errors
+    assert (error.package, "the browser refused it" in error.why) == ("old", True)

@@ -17,7 +17,8 @@ from .rules.context import Context
 from .source import Span, shorten
 from .visit import Blocked, Ending, FailedLoad, Visit
 
-_NEAR = 200
+# In bytes. The browser points somewhere inside a call, and the scanner at its start or at an argument.
+_NEAR, _SAME_CALL = 200, 20
 _CODE = ("eval", "wasm-eval")
 
 
@@ -55,11 +56,17 @@ def _word(load: FailedLoad) -> str:
     return target.word if target else load.url
 
 
+def _went_uncaught(blocked: Blocked, visit: Visit) -> bool:
+    """Code that looks like a harmless probe is a fault all the same if nothing catches the refusal."""
+    thrown_at = (error.span.start for error in visit.thrown if "EvalError" in error.detail)
+    return blocked.caller is not None and any(abs(at - blocked.caller.start) < _SAME_CALL for at in thrown_at)
+
+
 def _sightings(visit: Visit) -> Iterator[tuple[Blocked, Visit]]:
     """Each thing that the browser refused, with a visit in which nothing else was refused."""
     for blocked in visit.blocked:
-        if not blocked.is_probe:
-            yield blocked, replace(visit, blocked=(blocked,), failed=())
+        if not blocked.is_probe or _went_uncaught(blocked, visit):
+            yield blocked, replace(visit, blocked=(replace(blocked, is_probe=False),), failed=())
     for load in visit.failed:
         if not load.was_stopped:
             yield Blocked(load.directive, _word(load), load.url, load.span), replace(visit, blocked=(), failed=(load,))

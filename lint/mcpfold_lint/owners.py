@@ -12,8 +12,9 @@ _ON_CDN = re.compile(
     rf"/(?:v\d+/)?{_NAME}"
 )
 _ON_WEB = re.compile(r"https?://(?:[^/@]*@)?([^/:]+)")
-_TIGHT = re.compile(rb"""[\w$)\]]=[^=\s"']|\)\{|[;,]\S|\}[\w$}]""")
-_SPACED = re.compile(rb" =>? |\) \{|[;,] \S")
+# Operators and punctuation of JS and CSS, without and with the space that people leave.
+_TIGHT = re.compile(rb"""[\w$)\]]=[^=\s"']|[\w)]\{|[;,]\S|:[\w"]|\}[\w$}]""")
+_SPACED = re.compile(rb" =>? |\) \{|[;,:] \S")
 
 
 class Owner(NamedTuple):
