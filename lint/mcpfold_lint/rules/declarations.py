@@ -197,7 +197,8 @@ def ungranted_permission(context: Context) -> Iterator[Problem]:
     settings = context.settings
     for use in context.uses(Feature.PERMISSION):
         refusing = [host for host in (*settings.chosen, *settings.others) if not host.grants(use.detail)]
-        if refusing:
+        # By default, `missing-permission` speaks first.
+        if refusing and (settings.hosts or use.detail in context.metadata.ui.get("permissions", {})):
             yield Problem(
                 f"{use.detail} will be refused on {' and '.join(host.title for host in refusing)}",
                 use.span,
