@@ -129,7 +129,7 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer(b"\n", self.data))]
+        return [0, *map(re.Match.end, re.finditer(b"\n", self.data))]
 
     @cached_property
     def _characters_before_stride(self) -> list[int]:

@@ -146,7 +146,7 @@ class Policy:
             # A browser skips a directive that holds anything but printable ASCII.
             if directive.split() and re.fullmatch(r"[\x20-\x7e\t\n\f\r]*", directive):
                 name, *entries = directive.split()
-                directives.setdefault(name.lower(), Sources(entries))
+                directives.setdefault(name.lower(), Sources(list(dict.fromkeys(entries))))
         return directives
 
     @property
