@@ -91,6 +91,8 @@ CASES = {
           watched.location.href, reads, local("b"), new Place().where(), Place.location(), nothing?.a.location.href,
           nothing?.a["location"], taken, rest, moved, delete moved.location, "location.href", /location/.source];
     """),
+    "only-an-alias-navigates": {"index.html": script("const w = window; onload = () => { w.location = '#x'; window.testResult = [history.state, document.querySelector(':target').id, w.location + ''].map(String).map(t => t.slice(-3)) }") + "<p id=x>"},
+    "only-a-link-is-read": {"index.html": page("<iframe src='sub/child.html'></iframe><script>onmessage = e => window.testResult = e.data</script>"), "sub/child.html": page("<a id=link href=next.html target=_blank></a><script>parent.postMessage(link.pathname, '*')</script>")},
     "no-semicolons": {"index.html": script("var a = 1\nlocation.hash = 'x'\nif (!a) a = 2\nelse window.location.hash = 'y'\nwindow.testResult = [a, location.pathname, location.hash]")},
     "handlers-and-run-time-scripts": {
         "index.html": page("<button id=go onclick=\"location.href = '#x'; return false\"></button><script>go.click(); document.head.append(Object.assign(document.createElement('script'), {src: 'late.js'}))</script>"),

@@ -11,6 +11,7 @@ from test_fold_behaviour import BACKGROUND, PAUSE, WIDTH, app, same_in_the_sandb
 PATH = "const path = url => new URL(url).pathname + new URL(url).search;"
 MARGIN = "const margin = (e = document.body) => getComputedStyle(e).marginTop;"
 LOADED = "const loaded = e => new Promise(go => e.onload = e.onerror = event => go(event.type));"
+REMOTE = "<script src=https://cdn.example.test/lib.js></script>"
 SHEETS = {"a_css": "body,b{margin:1px}", "b_css": "body,b{margin:2px}"}
 
 CASES = {
@@ -62,6 +63,8 @@ def parts_of(bundle):
         ({"index.html": module(body="<img src=a.png>", head="<link rel=stylesheet href=a.css>")}, set()),
         ({"index.html": page("<a href=#top>top</a>")}, {"navigation"}),
         ({"index.html": script("console.log(location.search)")}, {"navigation", "history", "location"}),
+        ({"index.html": page(f"{REMOTE}<script>Lib.draw()</script>")}, set()),
+        ({"index.html": page(f"{REMOTE}<script>Lib.createRouter()</script>")}, {"navigation", "history"}),
         ({"index.html": page("<script src=own.js></script>")}, {"tags"}),
         ({"index.html": script("fetch('d.json')")}, {"files", "fetch"}),
         ({"index.html": script(WIDTH + "width('a.png')")}, {"files", "tags", "elements"}),
@@ -69,6 +72,6 @@ def parts_of(bundle):
 )
 def test_a_page_pays_only_for_the_parts_that_it_uses(files, parts, project):
     common = {"main.js": "document.title = 1", "own.js": "document.title = document.currentScript.src", "d.json": "1"}
-    bundle = project.build({**common, "a.png": png(3), "a.css": "p{}", **files})
+    bundle = project.build({**common, "a.png": png(3), "a.css": "p{}", **files}, check=False)
     assert parts_of(bundle) == parts
     assert ("data-mcpfold-src=" in bundle.html) == (parts == {"tags"})

@@ -22,6 +22,7 @@ _URL_PARTS = b"href|origin|protocol|host|hostname|port|pathname|search|hash"
 _LOCATION_MEMBERS = _URL_PARTS + b"|assign|replace|reload|toString|valueOf"
 # What follows the word where it plainly is not a Location: a member that those lack, a call, or arithmetic.
 _NOT_A_LOCATION = re.compile(rb"\??\.(?!(?:%b)\b)[\w$]|\(| ?(?:[<>*%%-]|\+[+=\d])" % _LOCATION_MEMBERS)
+_MAY_USE_A_LOCATION = rb"""\b(?:%b)\b|\blocation(?:\.(?:assign|replace|reload)\(|\s*=\s*["'`][#/])""" % _URL_PARTS
 _OWN_WINDOW = frozenset({"window", "self", "globalThis", "document", "defaultView", "ownerDocument"})
 _OTHER_WINDOWS = frozenset({"contentWindow", "contentDocument", "opener", "parent", "top"})
 _STATEMENT_LISTS = frozenset({"program", "statement_block", "switch_case", "switch_default"})
@@ -34,6 +35,7 @@ class _Reader:
     """A place that may read or assign the page's `location`."""
 
     word: Node
+    """The mention of its name."""
     owner: Node | None
     """The expression to wrap, which as a rule is the one whose property it is. None for the global variable."""
 
@@ -46,14 +48,14 @@ def page_address(url: str) -> str:
 def reads_location(script: Script) -> bool:
     """Whether the script is a reason to give the page its own `location`.
 
-    An owner that is not plainly the window counts only in a script that names a part of a URL.
+    An owner that is not plainly the window counts only in a script that names a part of a URL, or navigates.
     """
 
     def decide() -> bool:
         owners = [reader.owner for reader in _readers(script)]
         if any(owner is None or _last_name(owner) in _OWN_WINDOW for owner in owners):
             return True
-        return bool(owners and search.pattern(rb"\b(?:%b)\b" % _URL_PARTS).search(script.code.data))
+        return bool(owners and search.pattern(_MAY_USE_A_LOCATION).search(script.code.data))
 
     return script.read(decide)
 

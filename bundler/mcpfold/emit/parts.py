@@ -31,7 +31,9 @@ _IMPORTS = _sign(r"__mcpfold\.(?:import|resolve|run|register)\(")
 _FETCHES = _sign(r"\bfetch\b", r"\bXMLHttpRequest\b")
 _SETS_STYLES = _sign(r"url\(", "@import")
 _USES_HISTORY = _sign(r"\b(?:pushState|replaceState|hashchange)\b", r"\bhistory\.(?:back|forward|go)\(")
+_SETS_UP_ROUTES = _sign(r"[Rr]outer?s?\b")
 _READS_ADDRESS = _sign(r"\bdocument\.URL\b", r"\.(?:documentURI|baseURI)\b")
+_READS_A_URL = _sign(r"\.(?:href|pathname)\b\s*(?:[^=\s]|==|$)")
 _MAKES_LINKS = _sign(
     r"href'?\s*[:=,]\s*'#", r"<a\s[^<>]*href", r"<form\b", r"'(?:a|form)'\s*,\s*\{", r"Element\('(?:a|form)'"
 )
@@ -95,19 +97,30 @@ def _mentions(page: Page, sign: bytes) -> bool:
     return any(search.pattern(sign).search(script.data) for script in page.scripts)
 
 
+def _has_remote_script(page: Page) -> bool:
+    scripts = (load.url for load in page.requested if load.kind is Kind.SCRIPT)
+    return any("//" in url and not url.startswith(urls.OWN_ORIGIN) for url in scripts)
+
+
 def _may_use(page: Page, sign: bytes) -> bool:
     """A remote script may use anything."""
-    scripts = (load.url for load in page.requested if load.kind is Kind.SCRIPT)
-    return any("//" in url and not url.startswith(urls.OWN_ORIGIN) for url in scripts) or _mentions(page, sign)
+    return _has_remote_script(page) or _mentions(page, sign)
 
 
 def _for_the_address(page: Page) -> Iterator[Part]:
-    if any(map(address.reads_location, page.scripts)) or _code_mentions(page, _READS_ADDRESS):
+    """Each of these parts requires the next."""
+    if any(map(address.reads_location, page.scripts)) or _code_mentions(page, _READS_ADDRESS) or _reads_links(page):
         yield Part.LOCATION
-    elif _mentions(page, _USES_HISTORY):
+    elif _mentions(page, _USES_HISTORY) or (_has_remote_script(page) and _code_mentions(page, _SETS_UP_ROUTES)):
         yield Part.HISTORY
     elif _can_leave(page):
         yield Part.NAVIGATION
+
+
+def _reads_links(page: Page) -> bool:
+    """A browser resolves a relative link against the page's address."""
+    links = (element.get("href") for element in page.document.elements if element.tag in ("a", "area"))
+    return any(url and urls.is_relative(url) for url in links) and _code_mentions(page, _READS_A_URL)
 
 
 def _can_leave(page: Page) -> bool:
