@@ -17,7 +17,7 @@ _PART_FOR_KIND: dict[Kind | None, Part] = {
     Kind.WORKER: Part.WORKERS,
     Kind.FONT: Part.FONTS,
 }
-_MEDIA_TAGS = frozenset({"img", "source", "video", "audio", "track", "input", "image", "use", "iframe"})
+_MEDIA_TAGS = frozenset({"img", "source", "video", "audio", "track", "input", "image", "iframe"})
 
 
 def _sign(*alternatives: str) -> bytes:
@@ -38,13 +38,18 @@ _MAKES_LINKS = _sign(
     r"href'?\s*[:=,]\s*'#", r"<a\s[^<>]*href", r"<form\b", r"'(?:a|form)'\s*,\s*\{", r"Element\('(?:a|form)'"
 )
 _READS_SOURCES = _sign(
-    r"\.(?:src|srcset|currentSrc|poster)\b\s*(?:[^=\s]|==|$)", r"[(\[]'?(?:src|srcset|poster)\b", r"\{\s*src\s*\}"
+    r"\.(?:src|srcset|currentSrc|poster)\b\s*(?:[^=\s]|==|$)",
+    r"[(\[]'?(?:src|srcset|poster)\b",
+    r"[{,]\s*src\s*(?:[,}]|:\s*[\w$]+\s*(?:,[^{}]*)?\}\s*\)?\s*=)",
 )
 _FINDS_SCRIPTS = _sign(
     "currentScript", r"\bdocument\.scripts\b", r"\bscript\[", r"(?:Name|Selector|All|\$)\('(?:head )?script"
 )
 _FINDS_LINKS = _sign(
-    r"\bstyleSheets\b", r"(?:Selector|All|\$)\('(?:head )?link'", r"\blink\[[^\]]*(?:\]\[|href|title|style|icon)"
+    r"\bstyleSheets\b",
+    r"(?:Selector|All|\$)\('(?:head )?link'",
+    r"\blink\[[^\]]*(?:\]\[|href|title|media|icon)",
+    r"\[rel[~*]?='?(?:stylesheet|alternate)",
 )
 _LISTS_LINKS = _sign(r"TagName\('link'")
 _CREATES_LINKS = _sign(r"createElement\('link'")

@@ -1,7 +1,6 @@
 // URLs that script puts on elements, by property or by attribute.
 // A handler returns null when it has dealt with a URL, or undefined to let the browser have it.
 const handlers = {};
-const SRCSET_WORD = /[^\s,]\S*[^\s,]/g;
 
 function dataUrl(url) {
   const file = fileAt(url);
@@ -13,13 +12,11 @@ function dataUrl(url) {
 }
 
 // A script that has read a tag's URL may use it elsewhere, so the file that was inlined there joins the others.
-optional.noteInlined = (name, written, shown) => {
-  const split = (value) => (name === "srcset" ? value.match(SRCSET_WORD) : [value]);
-  const inlined = shown && split(shown);
-  split(written)?.forEach((url, index) => {
-    const key = inlined?.[index]?.startsWith("data:") && keyOf(url);
-    if (key && !files.has(key)) files.set(key, { ...contentAt(inlined[index]), file: key });
-  });
+optional.noteInlined = (replaced) => {
+  for (const [written, shown] of replaced) {
+    const key = shown?.startsWith("data:") && keyOf(written);
+    if (key && !files.has(key)) files.set(key, { ...contentAt(shown), file: key });
+  }
 };
 
 // <use> takes no data: URL, so the sprite's markup joins the page.

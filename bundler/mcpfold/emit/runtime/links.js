@@ -70,6 +70,13 @@ optional.showLinks = (root) => {
   for (const link of root.querySelectorAll(`link[${markOf("href")}]:empty`)) adopt(link);
 };
 
+// A copy of a link would load the sheet too, though it is not a deep copy.
+HTMLLinkElement.prototype.cloneNode = function () {
+  const copy = Node.prototype.cloneNode.call(this, true);
+  if (writtenUrl(copy, "href")) adopt(copy);
+  return copy;
+};
+
 // A browser switches a sheet that it has at once, and an observer is told later.
 for (const name of ["disabled", "media"]) {
   wrap(HTMLLinkElement.prototype, name, (set, value) => {

@@ -2,10 +2,20 @@
 const URL_ATTRIBUTES = ["src", "srcset", "href", "poster"];
 const markOf = (name) => `data-mcpfold-${name}`;
 const { getAttribute, removeAttribute } = Element.prototype;
+const SRCSET_WORD = /[^\s,]\S*[^\s,]/g;
+
+// Each URL in an attribute as it was written, with what the browser has in its place.
+function replacements(element, name) {
+  const [written, shown] = [markOf(name), name].map((attribute) => {
+    const value = getAttribute.call(element, attribute) ?? "";
+    return (name === "srcset" ? value.match(SRCSET_WORD) : value && [value]) || [];
+  });
+  return written.map((url, index) => [url, shown[index]]);
+}
 
 function writtenUrl(element, name) {
   const url = URL_ATTRIBUTES.includes(name) ? getAttribute.call(element, markOf(name)) : null;
-  if (url !== null) optional.noteInlined?.(name, url, getAttribute.call(element, name));
+  if (url !== null) optional.noteInlined?.(replacements(element, name));
   return url;
 }
 
@@ -32,7 +42,10 @@ for (const prototype of urlPrototypes) {
     });
   }
   wrapGetter(prototype, "currentSrc", function (get) {
-    const shown = get();
-    return shown && shown === getAttribute.call(this, "src") ? this.src : shown;
+    const sources = [this, ...(this.closest("picture") ?? this).children];
+    const choices = sources.flatMap((source) => [...replacements(source, "src"), ...replacements(source, "srcset")]);
+    const chosen = choices.find(([, shown]) => shown === get());
+    optional.noteInlined?.(choices);
+    return chosen ? resolve(chosen[0]).href : get();
   });
 }
