@@ -108,7 +108,12 @@ def test_a_place_takes_no_second_link(others, project, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("code", "place"), [("f(1);\nfunction a() {\n  if (b) {}\n", (2, 14)), ("g([1, 2],\n", (1, 2))]
+    ("code", "place"),
+    [
+        ("f(1);\nfunction a() {\n  if (b) {}\n", (2, 14)),
+        ("g([1, 2],\n", (1, 2)),
+        ("function a() {\n  b();\nexport const c = [1];", (1, 14)),
+    ],
 )
 def test_an_unclosed_bracket_is_reported_as_such(code, place, project):
     with pytest.raises(mcpfold.InputError, match="is never closed") as caught:
@@ -126,3 +131,13 @@ def test_an_inline_module_and_a_file_share_their_modules(project, witness):
         "b.js": "import { all } from './a.js'; window.testResult = all",
     }
     assert witness.sandboxed(project.build(files).html).result == [1]
+
+
+def test_vendored_code_is_named_by_its_url_in_findings_and_not_in_the_page(project, cdn):
+    url = f"{cdn.origin}/lib.js?key={SECRET}"
+    cdn.routes[f"/lib.js?key={SECRET}"] = "const breaks = '\u2028';\nexport const get = url => fetch(url + breaks)"
+    code = f"import('{url}').then(console.log)"
+    bundle = project.build({"index.html": module(), "main.js": code}, vendor=True, browser=False)
+    [finding] = bundle.report.findings
+    assert (finding.path.partition("?")[0], finding.line) == (f"{cdn.origin}/lib.js", 2)
+    assert SECRET not in bundle.html

@@ -14,9 +14,10 @@ from urllib.parse import quote, unquote
 from mcpfold_lint import search, urls
 from mcpfold_lint.source import Source, Span
 
-from . import failures, loading, lookups, module_urls, resolving
-from .job import FILE, INLINE, NARROWED, REMOTE, Job, Loaded, ModuleId
-from .service import Message, Reply
+from ..site.files import File
+from . import failures, lookups, module_urls
+from .job import FILE, INLINE, NARROWED, REMOTE, Job, LoadedModule, StandIn, tag
+from .plugin import Plugin
 from .source_map import SourceMap, utf16_position
 
 _ASSETS = f"{urls.OWN_ORIGIN}/@asset/"
@@ -44,7 +45,7 @@ class Build:
     files: Mapping[str, bytes]
     """The output, by file name."""
     metafile: Mapping[str, Any]
-    modules: Mapping[str, tuple[ModuleId, Loaded]]
+    modules: Mapping[str, LoadedModule]
     """By the name that esbuild prints."""
 
     def imports_of(self, name: str) -> Iterator[Import]:
@@ -55,6 +56,28 @@ class Build:
     @cached_property
     def imports(self) -> list[Import]:
         return [each for name in self.modules for each in self.imports_of(name)]
+
+    @cached_property
+    def remote_imports(self) -> list[str]:
+        """The URLs of the modules that stay remote and are not imported lazily."""
+        external = (each.target for each in self.imports if each.is_external and each.kind == "import-statement")
+        return list(dict.fromkeys(filter(urls.is_web, external)))
+
+    @cached_property
+    def sheets(self) -> dict[str, File]:
+        """The stylesheets that scripts import, by the name of the module that stands for each."""
+        stand_ins = ((name, each.loaded) for name, each in self.modules.items())
+        return {name: loaded.file for name, loaded in stand_ins if loaded.file and loaded.stands_for is StandIn.SHEET}
+
+    @cached_property
+    def marked_urls(self) -> dict[bytes, str]:
+        """By their tags."""
+        return {tag(loaded.marked_url): loaded.marked_url for _, loaded in self.modules.values() if loaded.marked_url}
+
+    @cached_property
+    def literals(self) -> dict[bytes, Span]:
+        """The data that was kept out, by the tag of its file."""
+        return {tag(each.file.key): each.literal for _, each in self.modules.values() if each.file and each.literal}
 
     def entry_of(self, output: str) -> str:
         return str(self.metafile["outputs"][output]["entryPoint"])
@@ -87,82 +110,36 @@ class Build:
             origin = source_map().origin(*utf16_position(code, start))
             name = source_map().fields["sources"][origin.index] if origin else ""
             module = self.modules.get(name) or self.modules.get(unquote(name))
-            if origin is None or module is None or not module[1].source.path:
+            if origin is None or module is None or not module.loaded.source.path:
                 return fallback
-            return origin.span_in(module[1].source, code.data[start:end])
+            return origin.span_in(module.loaded.source, code.data[start:end])
 
         return Source(fallback.source.path, code.data, trace).edited(self._own_urls(code.data))
 
     def _own_urls(self, code: bytes) -> Iterator[tuple[int, int, bytes]]:
         """The edits that give each imported file its own URL, in place of the one that esbuild made."""
-        has_assets = any(loaded.loader == "file" for _, loaded in self.modules.values())
-        for match in search.pattern(_ASSET_URL).finditer(code) if has_assets else ():
+        for match in search.pattern(_ASSET_URL).finditer(code):
             if key := self.files.get(match[1].decode()):
                 yield *match.span(), (urls.OWN_ORIGIN + quote(key, "/@")).encode()
 
 
-def _printed_name(root: str, module: ModuleId, question: Message) -> str:
-    """The name that esbuild gives a module in its messages and its source maps."""
-    if module.namespace != FILE:
-        return f"{module.namespace}:{module.path}{question['suffix']}"
-    return f"{_relative_folder(os.path.dirname(module.path), root)}{os.path.basename(module.path)}{question['suffix']}"
-
-
-@cache
-def _relative_folder(folder: str, root: str) -> str:
-    return "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
-
-
 def run_esbuild(job: Job, flags: Sequence[str]) -> Build:
-    root, started = str(job.site.root), time.time_ns()
-    modules: dict[str, tuple[ModuleId, Loaded]] = {}
-    raised: dict[str, Exception] = {}
-
-    def answer(question: Message) -> Message:
-        if question["command"] == "on-resolve":
-            return resolving.resolve(job, question)
-        module, attribute = ModuleId(question["namespace"], question["path"]), question.get("with", {}).get("type")
-        loaded = loading.load(job, module, question["suffix"], attribute)
-        name = _printed_name(root, module, question)
-        # esbuild spells out the attribute only if the file is also imported in another way.
-        if attribute:
-            modules[f"{name} with {{ type: '{attribute}' }}"] = module, loaded
-        if not attribute or name not in modules:
-            modules[name] = module, loaded
-        return loading.answer(job, module, loaded)
-
-    def reply_to(question: Message, reply: Reply) -> None:
-        try:
-            message = answer(question)
-        except Exception as error:
-            # esbuild has to be answered. It adds the place of the import, and the error is then raised again.
-            raised[str(error)] = error
-            problem: Message = {"id": "", "pluginName": "", "location": None, "notes": [], "detail": -1}
-            message = {"errors": [problem | {"text": str(error)}]}
-        reply(message and {"id": question["ids"][0], **message})
-
-    def serve(question: Message, reply: Reply) -> None:
-        may_download = question["command"] == "on-resolve" or question["namespace"] == REMOTE
-        if job.site.vendor and may_download:
-            job.site.vendor.in_parallel(partial(reply_to, question, reply))
-        else:
-            reply_to(question, reply)
-
-    plugin = {"name": "mcpfold", "onStart": False, "onEnd": False}
+    root, started, plugin = str(job.site.root), time.time_ns(), Plugin(job)
     request = {
         "entries": [[str(index), name] for index, name in enumerate(job.entries)],
         "flags": [*_FLAGS, *flags, f"--outdir={root}"],
         "write": False,
         "absWorkingDir": root,
         "nodePaths": [],
-        "plugins": [plugin | {"onResolve": resolving.filters(job), "onLoad": loading.FILTERS}],
+        "plugins": [plugin.description()],
     }
-    result = job.service.build(request, serve)
+    result = job.service.build(request, plugin.serve)
+    modules = plugin.modules
     if result["errors"]:
         missing = [(job.folder_of(module), path, None) for module, path in failures.unresolved(result, modules)]
         folders = [(job.folder_of(module), "", None) for module, _ in modules.values()]
         job.site.inputs.defer(partial(lookups.record, job.site.inputs, [*missing, *folders], started))
-        raise failures.error_of(job, result["errors"], modules, raised)
+        raise failures.error_of(job, result["errors"], modules, plugin.raised)
     outputs = {os.path.basename(file["path"]): file["contents"] for file in result["outputFiles"]}
     metafile = json.loads(result["metafile"])
     # The order in which esbuild asks for modules differs from run to run.
@@ -182,5 +159,5 @@ def _lookups(build: Build) -> Iterator[lookups.Lookup]:
             target = build.modules.get(each.target)
             if job.import_map and job.import_map.mapped(each.specifier, job.url_of(module)):
                 continue
-            if target is None or target[0].namespace not in (INLINE, REMOTE, NARROWED):
-                yield folder, each.specifier, target and target[0].path
+            if target is None or target.id.namespace not in (INLINE, REMOTE, NARROWED):
+                yield folder, each.specifier, target and target.id.path

@@ -18,7 +18,7 @@ from mcpfold_lint.source import Source, Span
 from ..site.files import Site
 from . import sheet_marks
 from .build import Build, run_esbuild
-from .job import FILE, ROOT_MODULE, Job, Language, Loaded, ModuleId
+from .job import FILE, ROOT_MODULE, Job, Language, LoadedModule
 from .module_text import is_package_file
 from .running_order import in_running_order
 from .service import Service
@@ -33,7 +33,7 @@ class Sheets:
     eager: Source | None = None
     lazy: Mapping[str, Source] = field(default_factory=dict)
     sizes: Mapping[str, int] = field(default_factory=dict)
-    modules: tuple[tuple[ModuleId, Loaded], ...] = ()
+    modules: tuple[LoadedModule, ...] = ()
 
 
 def link(scripts: Build, output: str, starts: Sequence[str], flags: Sequence[str], at: Span) -> Sheets:
@@ -62,10 +62,10 @@ def link_package_sheet(specifier: str, base: str, site: Site, service: Service) 
 
 def _imported(build: Build, output: str, starts: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """The paths of the sheets that apply from the start, in order, and those of the lazy ones by their names."""
-    sheets = {name: loaded.file for name, (_, loaded) in build.modules.items() if loaded.as_sheet and loaded.file}
+    sheets = build.sheets
     if not sheets:
         return [], {}
-    eager = [name for name in in_running_order(build, starts, with_lazy=False) if name in sheets]
+    eager = {name: sheets[name] for name in in_running_order(build, starts, with_lazy=False) if name in sheets}
     lazy, sizes = {}, build.sizes(output)
     for name in in_running_order(build, [build.entry_of(output)], with_lazy=True):
         if name not in sheets or name in eager:
@@ -73,9 +73,9 @@ def _imported(build: Build, output: str, starts: Sequence[str]) -> tuple[list[st
         if sheet_marks.import_mark(sheets[name].key) in build.files[output]:
             lazy[sheet_marks.lazy_name(sheets[name].key)] = str(sheets[name].path)
         # A package that denies having side effects loses the mark, though its code may need the sheet.
-        elif any(each.target == name and sizes[build.modules[each.importer][0].path] for each in build.imports):
-            eager.append(name)
-    return [str(sheets[name].path) for name in eager], lazy
+        elif any(each.target == name and sizes[build.modules[each.importer].id.path] for each in build.imports):
+            eager[name] = sheets[name]
+    return [str(file.path) for file in eager.values()], lazy
 
 
 def _build(groups: Sequence[Sequence[str]], base: str, site: Site, service: Service, flags: Sequence[str]) -> Build:
@@ -94,10 +94,10 @@ def _build(groups: Sequence[Sequence[str]], base: str, site: Site, service: Serv
 def _refuse_files_outside_the_root(build: Build) -> None:
     root = build.job.site.root
     for each in build.imports:
-        importer, target = build.modules[each.importer][0], build.modules.get(each.target)
+        importer, target = build.modules[each.importer].id, build.modules.get(each.target)
         if each.kind != "url-token" or target is None or importer.namespace != FILE or is_package_file(importer.path):
             continue
-        path = Path(target[0].path)
+        path = Path(target.id.path)
         if Path(importer.path).is_relative_to(root) and not (path.is_relative_to(root) or is_package_file(path)):
             message = f"{files.label(importer.path)} refers to {files.label(path)}, outside the root"
             raise InputError(message, hint="Set --root to a folder that holds both.")

@@ -10,11 +10,12 @@ from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source, Span
 
 from . import compile, lookups, toolchain, vite_config
-from .job import Job, Language, Loaded, ModuleId
+from .job import Job, Language, LoadedModule, ModuleId
 from .service import Message
 
-Modules = Mapping[str, tuple[ModuleId, Loaded]]
+Modules = Mapping[str, LoadedModule]
 _UNRESOLVED = re.compile(r'Could not resolve "(.*)"')
+_MAY_BE_UNCLOSED = re.compile(r'end of file|(?:Unexpected|but found) "(?:export|import)"')
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "${": "}"}
 
 
@@ -23,7 +24,7 @@ def unresolved(result: Message, modules: Modules) -> Iterator[tuple[ModuleId, st
     for message in result["errors"]:
         missing, where = _UNRESOLVED.fullmatch(message["text"]), message["location"]
         if missing and where and where["file"] in modules:
-            yield modules[where["file"]][0], missing[1]
+            yield modules[where["file"]].id, missing[1]
 
 
 def error_of(job: Job, messages: list[Message], modules: Modules, raised: Mapping[str, Exception]) -> Exception:
@@ -39,7 +40,7 @@ def error_of(job: Job, messages: list[Message], modules: Modules, raised: Mappin
         return failure
     if (missing := _UNRESOLVED.fullmatch(text)) and module:
         return _not_found(job, missing[1], Path(job.folder_of(module)), span)
-    if "end of file" in text and loaded and (bracket := _unclosed_bracket(loaded.source)):
+    if _MAY_BE_UNCLOSED.search(text) and loaded and (bracket := _unclosed_bracket(loaded.source)):
         return InputError(f'this "{bracket.data.decode()}" is never closed', bracket)
     located = f" in {where['file']}:{where['line']}" if where and not span else ""
     # A plugin may give an image the export that is missing, or compile the JSX in a .js file.
@@ -50,24 +51,25 @@ def error_of(job: Job, messages: list[Message], modules: Modules, raised: Mappin
 def _not_found(job: Job, specifier: str, folder: Path, at: Span | None) -> InputError:
     message = f'Could not resolve "{specifier}"'
     config = vite_config.read(job.site)
-    if config and config.alias_for(specifier):
-        return toolchain.needs_own_build(f'"{specifier}" is an alias that only {config.label} defines', job.site, at)
-    if re.match(r"virtual:|[~$]|@/|[\w-]+\.css$", specifier) and config:
-        return toolchain.needs_own_build(f'"{specifier}" comes from a plugin or an alias', job.site, at)
-    if (
-        specifier == "react/jsx-runtime"
-        and config
-        and not any(b"react" in name.data.split(b"-") for name in config.packages)
-    ):
-        return toolchain.needs_own_build(
-            f"this JSX is not React's, so it needs the plugins of {config.label}", job.site, at
-        )
+    if config and (cause := _left_to_vite(specifier, config)):
+        return toolchain.needs_own_build(cause, job.site, at)
     is_image = job.language is Language.CSS and not specifier.endswith(".css") and "." in specifier.rpartition("/")[2]
     if specifier.startswith(".") or is_image:
         spellings = (f"{folder / specifier}{suffix}" for suffix in ("", *lookups.EXTENSIONS))
         return InputError(message, at, next(filter(None, map(files.case_hint, spellings)), ""))
     hint = f"Install the package, or add it to an import map. If it is an alias: {toolchain.run_hint(job.site)}"
     return InputError(message, at, hint)
+
+
+def _left_to_vite(specifier: str, config: vite_config.ViteConfig) -> str | None:
+    """Why only Vite could resolve a specifier, if that is so."""
+    if config.alias_for(specifier):
+        return f'"{specifier}" is an alias that only {config.label} defines'
+    if re.match(r"virtual:|[~$]|@/|[\w-]+\.css$", specifier):
+        return f'"{specifier}" comes from a plugin or an alias'
+    if specifier == "react/jsx-runtime" and not any(b"plugin-react" in name.data for name in config.packages):
+        return f"this JSX is not React's, so it needs the plugins of {config.label}"
+    return None
 
 
 def _unclosed_bracket(source: Source) -> Span | None:

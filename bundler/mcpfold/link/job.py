@@ -31,6 +31,14 @@ class Language(Enum):
     CSS = auto()
 
 
+class StandIn(Enum):
+    """What a module stands for, when esbuild is not given the file's own content."""
+
+    URL = auto()
+    SHEET = auto()
+    SHEET_TEXT = auto()
+
+
 @dataclass(frozen=True)
 class Job:
     """All that the plugin needs to answer esbuild during one build."""
@@ -71,10 +79,13 @@ class Loaded:
     """The module's own URL, if the text has marks for it."""
     literal: Span | None = None
     """The data that was kept out of the text."""
-    as_url: bool = False
-    as_text_sheet: bool = False
-    as_sheet: bool = False
+    stands_for: StandIn | None = None
     is_as_on_disk: bool = False
+
+
+class LoadedModule(NamedTuple):
+    id: ModuleId
+    loaded: Loaded
 
 
 def tag(name: str) -> bytes:

@@ -26,7 +26,7 @@ from . import (
 )
 from .build import Build, run_esbuild
 from .cascade import Sheets, link_package_sheet
-from .job import FILE, ROOT_MODULE, Job, tag
+from .job import FILE, ROOT_MODULE, Job, LoadedModule, StandIn
 from .module_text import is_package_file
 from .names import Authorship
 from .request import Form, LinkedScript, LinkRequest, LinkResult
@@ -67,15 +67,21 @@ def link(request: LinkRequest, site: Site, service: Service) -> LinkResult:
             LinkedScript(code, sheets.eager, {**build.sizes(output), **sheets.sizes}, sheets.lazy, followers)
         )
 
-    paths = (module.path for module, loaded in modules if module.namespace == FILE and not loaded.as_url)
+    paths = (
+        module.path for module, loaded in modules if module.namespace == FILE and loaded.stands_for is not StandIn.URL
+    )
     return LinkResult(
         tuple(scripts),
-        url_imports={loaded.file.key: loaded.file for _, loaded in modules if loaded.file and loaded.as_url},
-        text_sheets={loaded.file.key: loaded.file for _, loaded in modules if loaded.file and loaded.as_text_sheet},
+        url_imports=_files(modules, StandIn.URL),
+        text_sheets=_files(modules, StandIn.SHEET_TEXT),
         own_modules=tuple(sorted({path for path in paths if not is_package_file(path)})),
         from_source=authorship is Authorship.SOURCE,
         remarks=tuple(remarks),
     )
+
+
+def _files(modules: Sequence[LoadedModule], stand_in: StandIn) -> dict[str, File]:
+    return {loaded.file.key: loaded.file for _, loaded in modules if loaded.file and loaded.stands_for is stand_in}
 
 
 def _job(request: LinkRequest, site: Site, service: Service) -> Job:
@@ -126,7 +132,7 @@ def _refuse_open_patterns(build: Build) -> None:
     """esbuild bundles every file that a computed `require()` could name, private ones too."""
     for each in build.imports:
         if each.is_external and "node_modules/" not in each.importer and re.match(r"(\.\.?/)+[^/]*\*", each.target):
-            importer = files.label(build.modules[each.importer][0].path)
+            importer = files.label(build.modules[each.importer].id.path)
             message = f"{importer} computes a name that could be any file beside it"
             raise InputError(message, hint="Put the files in a folder of their own, and name that folder.")
 
@@ -153,15 +159,12 @@ def _remarks_on_order(
 
 def _settled(code: Source, build: Build, request: LinkRequest, config: ViteConfig | None, sheets: Sheets) -> Source:
     """The code with each of our marks in its final form."""
-    modules = [loaded for _, loaded in build.modules.values()]
-    marked = {tag(loaded.marked_url): loaded.marked_url for loaded in modules if loaded.marked_url}
-    kept_out = {tag(loaded.file.key): loaded.literal for loaded in modules if loaded.file and loaded.literal}
-    imported = {sheet_marks.lazy_name(loaded.file.key) for loaded in modules if loaded.file and loaded.as_sheet}
     edits: list[tuple[int, int, bytes | Span]] = [
-        *module_urls.settle(code.data, marked, request),
+        *module_urls.settle(code.data, build.marked_urls, request),
         *defines.settle(code.data, request.defines),
         *configured.settle_defines(code, config, request.defines, build.job.site),
-        *(sheet_marks.settle_imports(code.data, imported, sheets.lazy) if imported else ()),
-        *literals.put_back(code.data, kept_out),
+        *sheet_marks.settle_imports(code.data, sheets.lazy),
+        *names.without_paths(code.data, build),
+        *literals.put_back(code.data, build.literals),
     ]
     return code.edited(edits)

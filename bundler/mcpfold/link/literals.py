@@ -6,6 +6,7 @@ checks its syntax, so only what is certainly valid is taken out.
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from mcpfold_lint import search
 from mcpfold_lint.source import Source, Span
@@ -21,14 +22,17 @@ _KEY = rb"(?:%b|[A-Za-z_$][\w$]*+|0|[1-9]\d*+):" % _QUOTED
 _MEMBERS = rb"(?>%b(?:%%b)(?:,|(?=\})))*+" % _KEY
 _ITEMS = rb"(?>(?:%b)(?:,|(?=\])))*+"
 _FLAT = rb"%b|\{%b\}|\[%b\]|JSON\.parse\(%b\)" % (_SCALAR, _MEMBERS % _SCALAR, _ITEMS % _SCALAR, _TEMPLATE)
-# By its opening bracket: what it holds, up to its end or to a bracket with more inside it.
-_INSIDE = {
-    b"{": re.compile(rb"%b(?:\}|%b([\[{]))" % (_MEMBERS % _FLAT, _KEY)),
-    b"[": re.compile(rb"%b(?:\]|([\[{]))" % (_ITEMS % _FLAT)),
-}
 _AFTER_A_VALUE = re.compile(rb",|(?=[\]}])")
 _DECLARATION = re.compile(rb"(?:(?:var|let|const) [\w$]+=|export default ?)([\[{])")
 _STAND_IN = rb"\{\$data(\$\w+):0\}"
+
+
+@cache
+def _inside(bracket: bytes) -> re.Pattern[bytes]:
+    """Matches what a bracket holds, up to its end or to a bracket with more inside it. Few pages need these."""
+    if bracket == b"{":
+        return re.compile(rb"%b(?:\}|%b([\[{]))" % (_MEMBERS % _FLAT, _KEY))
+    return re.compile(rb"%b(?:\]|([\[{]))" % (_ITEMS % _FLAT))
 
 
 def _first_literal(source: Source) -> Span | None:
@@ -45,7 +49,7 @@ def _first_literal(source: Source) -> Span | None:
             is_whole_value = data[step.end() : step.end() + 1] in b";,"
             return source.span(first.start(1), step.end()) if is_whole_value else None
         before = step if step[1] else _AFTER_A_VALUE.match(data, step.end())
-        step = before and _INSIDE[opened[-1]].match(data, before.end())
+        step = before and _inside(opened[-1]).match(data, before.end())
     return None
 
 

@@ -13,7 +13,7 @@ from mcpfold_lint.source import Source
 
 from ..site.files import File
 from . import css_modules, lazy_imports, literals, module_urls, sheet_marks, toolchain
-from .job import FILE, INLINE, NARROWED, REMOTE, Job, Language, Loaded, ModuleId, tag
+from .job import FILE, INLINE, NARROWED, REMOTE, Job, Language, Loaded, ModuleId, StandIn, tag
 from .module_text import is_minified, is_package_file, read_script, read_sheet
 from .service import Message
 
@@ -78,15 +78,15 @@ def _plain_package_code(job: Job, module: ModuleId) -> Loaded | None:
     return Loaded(Source(files.label(module.path), data), loader, is_as_on_disk=True)
 
 
-def _written(code: bytes, file: File | None = None, **marks: bool) -> Loaded:
+def _written(code: bytes, file: File | None = None, stands_for: StandIn | None = None) -> Loaded:
     """A module of our own making."""
     source = Source.standing_for(code, Source(file.label, b"").span()) if file else Source("", code)
-    return Loaded(source, "js", file, "", None, **marks)
+    return Loaded(source, "js", file, stands_for=stands_for)
 
 
 def _as_url(file: File) -> Loaded:
     """esbuild gives the content a URL, by which the file is known again in the output."""
-    return Loaded(Source(file.label, file.key.encode(errors="surrogateescape")), "file", file, as_url=True)
+    return Loaded(Source(file.label, file.key.encode(errors="surrogateescape")), "file", file, stands_for=StandIn.URL)
 
 
 def _in_css(job: Job, file: File, kind: str) -> Loaded:
@@ -103,12 +103,13 @@ def _in_another_form(job: Job, file: File, queries: set[str], attribute: str | N
     if queries & {"url", "worker", "sharedworker"}:
         toolchain.refuse_uncompiled_file(file, job.site)
         url = json.dumps(file.url)
-        worker = f"function(options){{return new {'Worker' if 'worker' in queries else 'SharedWorker'}({url},options)}}"
-        return _written(f"export default {url if 'url' in queries else worker}".encode(), file, as_url=True)
+        constructor = "Worker" if "worker" in queries else "SharedWorker"
+        worker = f"function(options){{return new {constructor}({url},{{name:options?.name}})}}"
+        return _written(f"export default {url if 'url' in queries else worker}".encode(), file, stands_for=StandIn.URL)
     if extension(file.key) == "css" and ("inline" in queries or attribute == "css"):
         sheet = b"const sheet=new CSSStyleSheet;sheet.replaceSync(%b);export default sheet"
         code = (sheet if attribute else b"export default %b") % sheet_marks.text_mark(file.key)
-        return _written(code, file, as_text_sheet=True)
+        return _written(code, file, stands_for=StandIn.SHEET_TEXT)
     if "inline" in queries:
         toolchain.refuse_uncompiled_file(file, job.site)
         return _written(f"export default {json.dumps(file.base64_url)}".encode(), file)
@@ -124,7 +125,7 @@ def _in_own_form(job: Job, module: ModuleId, file: File, kind: str) -> Loaded:
     if kind == "css":
         is_scoped = css_modules.is_one(file)
         exports = css_modules.exports(job, file, read_sheet(file, job.site)) if is_scoped else b"export default{}"
-        return _written(b"%b;%b" % (sheet_marks.import_mark(file.key), exports), file, as_sheet=True)
+        return _written(b"%b;%b" % (sheet_marks.import_mark(file.key), exports), file, stands_for=StandIn.SHEET)
     if kind in MEDIA_TYPES:
         return _as_url(file)
     toolchain.refuse_uncompiled_file(file, job.site)

@@ -24,6 +24,7 @@ EXTENSIONS = (".mjs", ".js", ".mts", ".ts", ".jsx", ".tsx", ".json", ".css")
 Lookup = tuple[str, str, str | None]
 """The importer's folder, the specifier if there is one, and the file that esbuild chose if it found one."""
 _PACKAGE_NAME = re.compile(r"(?:@[^/]+/)?[^/]+")
+_YARN_RESOLVERS = (".pnp.cjs", ".pnp.js", ".pnp.data.json")
 _MAIN_FIELDS = ("browser", "module", "main", "style")
 
 
@@ -63,6 +64,8 @@ class _Resolver:
         paths = [_join(folder, "package.json")]
         for name in () if is_package else ("tsconfig.json", "jsconfig.json"):
             paths += self._related_tsconfigs(_join(folder, name), [])
+        if not is_package and any(self.inputs.observe(Look.TARGET, _join(folder, name)) for name in _YARN_RESOLVERS):
+            self.inputs.is_cacheable = False
         own = tuple((path, config) for path in paths if (config := self.config(path)) is not None)
         parent = os.path.dirname(folder)
         return own + self.configs_above(parent) if parent != folder else own
@@ -76,9 +79,11 @@ class _Resolver:
         for name in strings_in([config.get("extends"), config.get("references")]):
             folders = dict.fromkeys(os.path.dirname(each) for each in (path, os.path.realpath(path)))
             places = [place for folder in folders for place in (_join(folder, name), *self.in_packages(folder, name))]
-            for place in places:
-                for tail in ("", ".json", f"{os.sep}tsconfig.json"):
-                    self._related_tsconfigs(place + tail, seen)
+            spellings = (place + tail for place in places for tail in ("", ".json", f"{os.sep}tsconfig.json"))
+            related = [each for each in spellings if self.config(each) is not None]
+            self.inputs.is_cacheable &= bool(related) or name not in strings_in(config.get("extends"))
+            for each in related:
+                self._related_tsconfigs(each, seen)
         return seen
 
     def _files_at(self, path: str, depth: int = 0) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """Decides how far a link may shorten the code, since a function's or a class's name is part of its meaning."""
 
+from collections.abc import Iterator
 from enum import Enum
 
 from mcpfold_lint import search
@@ -8,7 +9,7 @@ from mcpfold_lint.source import Source
 from ..site.files import File
 from .build import Build
 from .defines import PROCESS_ENV_FLAG
-from .job import FILE
+from .job import FILE, StandIn
 from .module_text import is_minified, is_package_file
 from .request import LinkRequest
 
@@ -19,6 +20,7 @@ _BARE_IMPORT = (
 _HASHED_NAME = rb"""[.-][\w-]{8}\.js["'`]"""
 _WRITTEN_CLASS = rb"(?m)(?:^|[;{}=])(?:export )?class [A-Z][a-z][\w$]{2,} ?(?:\{|extends )"
 _WRITTEN_CODE = rb"\b(?:const|let|var) [\w$]+ = |\b(?:function|class) [\w$]{3,} ?[({]|\bclass [\w$]+ \{"
+_WRAPPER_PATH = rb"""\b__(?:esm|commonJS)\(\{(?:async)? ?("(?:[^"\\]|\\.)*")\("""
 _NAMES_A_FUNCTION = rb"\b(?:class|function)[\s*]+([\w$]+)|([\w$]+)\s*=\s*(?:async\b|function\b|class\b|\(|[\w$]+\s*=>)"
 
 
@@ -49,7 +51,7 @@ def expected(request: LinkRequest) -> Authorship:
 def found(build: Build) -> Authorship:
     job = build.job
     for name, (module, loaded) in build.modules.items():
-        if module.namespace == FILE and (module.path.lower().endswith(_COMPILED) or loaded.as_sheet):
+        if module.namespace == FILE and (module.path.lower().endswith(_COMPILED) or loaded.stands_for is StandIn.SHEET):
             return Authorship.SOURCE
         for each in build.imports_of(name) if not is_package_file(module.path) else ():
             if "node_modules/" in each.target and not job.import_map.resolve(each.specifier, job.url_of(module)):
@@ -67,6 +69,13 @@ def _has_written_names(code: bytes) -> bool:
 
 def _scripts(build: Build) -> list[bytes]:
     return [loaded.source.data for _, loaded in build.modules.values() if loaded.loader == "js"]
+
+
+def without_paths(code: bytes, build: Build) -> Iterator[tuple[int, int, bytes]]:
+    """With names kept, esbuild labels each lazy module with its path, or with its URL, which may hold a token."""
+    for match in search.pattern(_WRAPPER_PATH).finditer(code):
+        if match[1][1:-1].decode(errors="replace") in build.modules:
+            yield *match.span(1), b'""'
 
 
 def renamed_a_function(build: Build) -> bool:

@@ -52,7 +52,7 @@ def postcss_config(site: Site) -> Source | None:
 
 
 def read_json(inputs: Inputs, path: Path) -> dict[str, Any]:
-    """An object that may have comments, as a tsconfig does. esbuild reports a broken one, so here it is empty."""
+    """An object that may have comments, as a tsconfig does. A broken one counts as empty."""
     text = files.decode(str(path), inputs.read(path)).data.decode()
     for patterns in ((), (_COMMENT, _TRAILING_COMMA)):
         for pattern in patterns:
@@ -62,6 +62,8 @@ def read_json(inputs: Inputs, path: Path) -> dict[str, Any]:
         except (ValueError, RecursionError):
             continue
         return value if isinstance(value, dict) else {}
+    # esbuild may make more of it, and follow it to files that we do not know of.
+    inputs.is_cacheable &= not text.strip()
     return {}
 
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from mcpfold_lint import urls
 from mcpfold_lint.remarks import Remark, Topic
 from mcpfold_lint.scan.js.syntax import FUNCTIONS
 from mcpfold_lint.scan.js.tree import Node, Script
@@ -57,14 +56,9 @@ def _at_top_level(loaded: Loaded, types: frozenset[str]) -> Span | None:
     return node.span if node else None
 
 
-def remote_imports(build: Build) -> list[str]:
-    imports = (each for each in build.imports if each.is_external and each.kind == "import-statement")
-    return list(dict.fromkeys(each.target for each in imports if urls.is_web(each.target)))
-
-
 def overtaking(build: Build, starts: Iterable[str]) -> list[str]:
     """The remote modules that should run at the start, but only after one of the app's own has done something."""
-    remote = remote_imports(build)
+    remote = build.remote_imports
     order = in_running_order(build, starts, with_lazy=False) if remote else []
     last = max((index for index, name in enumerate(order) if name in remote), default=0)
     for index, name in enumerate(order[:last]):
@@ -75,7 +69,7 @@ def overtaking(build: Build, starts: Iterable[str]) -> list[str]:
 
 
 def only_imported_lazily(build: Build, starts: Iterable[str]) -> list[str]:
-    remote = remote_imports(build)
+    remote = build.remote_imports
     at_start = set(in_running_order(build, starts, with_lazy=False)) if remote else set()
     return [url for url in remote if url not in at_start]
 
@@ -93,13 +87,13 @@ def held_up(build: Build, starts: Iterable[str]) -> Iterator[Remark]:
     """A remark on each top-level `await` that now delays a module which a browser would have run meanwhile."""
     order = [name for name in in_running_order(build, starts, with_lazy=False) if name in build.modules]
     for index, name in enumerate(order[:-2]):
-        loaded = build.modules[name][1]
+        loaded = build.modules[name].loaded
         wait = b"await" in loaded.source.data and _at_top_level(loaded, frozenset({"await_expression"}))
         waiting = {name}
         for later in order[index + 1 :] if wait else ():
             if any(each.target in waiting and each.kind != "dynamic-import" for each in build.imports_of(later)):
                 waiting.add(later)
-            elif wait and _at_top_level(sibling := build.modules[later][1], _EFFECTS):
+            elif wait and _at_top_level(sibling := build.modules[later].loaded, _EFFECTS):
                 message = f"{sibling.source.path} will wait for this await, though it does not import this module"
                 yield Remark(
                     Topic.NOT_KEPT, message, wait, f"import {sibling.source.path} first, or await in a function"

@@ -104,7 +104,7 @@ class Service:
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None:
             # A process that serves one build need not collect garbage until memory is at stake.
-            collection = {"GOGC": "300"} if self._keeps_contexts else {"GOGC": "off", "GOMEMLIMIT": "768MiB"}
+            collection = {"GOGC": "400" if self._keeps_contexts else "off", "GOMEMLIMIT": "768MiB"}
             pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(

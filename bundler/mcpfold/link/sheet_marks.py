@@ -9,8 +9,8 @@ from mcpfold_lint.source import Source
 from .job import tag
 from .request import LAZY_SHEET
 
-_IMPORT_MARK = rb"\$sheet(\$[0-9a-f]{12})"
-_TEXT_MARK = rb"\$css(\$[0-9a-f]{12})\(\)"
+_IMPORT_MARK = rb"\$fold\$sheet(\$[0-9a-f]{12})"
+_TEXT_MARK = rb"\$fold\$css(\$[0-9a-f]{12})\(\)"
 # The sheet moves to the end of the head, where Vite would have added it.
 _SWITCH_ON = b"""document.querySelectorAll('[%b="%%b"]').forEach(s=>document.head.appendChild(s).media="")""" % (
     LAZY_SHEET.encode()
@@ -19,27 +19,27 @@ _SWITCH_ON = b"""document.querySelectorAll('[%b="%%b"]').forEach(s=>document.hea
 
 def import_mark(key: str) -> bytes:
     """An expression that is evaluated when the module that imports a sheet runs."""
-    return b"$sheet" + tag(key)
+    return b"$fold$sheet" + tag(key)
 
 
 def lazy_name(key: str) -> str:
     return tag(key)[1:].decode()
 
 
-def settle_imports(code: bytes, names: Container[str], lazy: Container[str]) -> Iterator[tuple[int, int, bytes]]:
+def settle_imports(code: bytes, lazy: Container[str]) -> Iterator[tuple[int, int, bytes]]:
     """The edits that make a lazy sheet's mark switch it on, and take the other marks out."""
     for match in search.pattern(_IMPORT_MARK).finditer(code):
         (start, end), name = match.span(), match[1][1:]
         if name.decode() in lazy:
             yield start, end, _SWITCH_ON % name
-        elif name.decode() in names:
+        else:
             is_statement = code[start - 1 : start] in b";{}" and code[end : end + 1] == b";"
             yield (start, end + 1, b"") if is_statement else (start, end, b"0")
 
 
 def text_mark(key: str) -> bytes:
     """An expression for a sheet's text, which esbuild may drop if it is not used."""
-    return b"/* @__PURE__ */ $css%b()" % tag(key)
+    return b"/* @__PURE__ */ $fold$css%b()" % tag(key)
 
 
 def fill_text_sheets(code: Source, sheets: Mapping[str, bytes]) -> Source:

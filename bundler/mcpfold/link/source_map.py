@@ -69,7 +69,7 @@ class Origin:
 
     def span_in(self, source: Source, marked: bytes) -> Span:
         """The marked text, if the source has it there, or else the token at the position."""
-        at = min(source.utf16_offset(self.line + 1, self.column), len(source.data))
+        at = min(_by_js_lines(source).utf16_offset(self.line + 1, self.column), len(source.data))
         # Inside a long string the map knows only where the string starts, and escapes may have been longer.
         if (exact := source.data.find(marked, at, at + 8 * self.beyond + len(marked))) >= 0:
             return source.span(exact, exact + len(marked))
@@ -116,8 +116,16 @@ class SourceMap:
         return Origin(index, source_line, source_column, max(column - mapped, 0)) if is_listed else None
 
 
+@lru_cache(maxsize=16)
+def _by_js_lines(source: Source) -> Source:
+    """JavaScript has two more line breaks than an editor, and source maps count them. Offsets stay as they are."""
+    data = source.data.replace("\u2028".encode(), b"  \n").replace("\u2029".encode(), b"  \n")
+    return source if data is source.data else Source(source.path, data)
+
+
 def utf16_position(source: Source, offset: int) -> tuple[int, int]:
     """An offset as a source map counts it."""
+    source = _by_js_lines(source)
     line = bisect_right(source.line_starts, offset) - 1
     before = source.data[source.line_starts[line] : offset]
     return line, len(before) if before.isascii() else len(before.decode(errors="ignore").encode("utf-16-le")) // 2

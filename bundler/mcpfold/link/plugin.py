@@ -1,0 +1,62 @@
+"""Answers esbuild's questions during one build, and keeps what it was given."""
+
+import os
+from functools import cache, partial
+
+from . import loading, resolving
+from .job import FILE, REMOTE, Job, LoadedModule, ModuleId
+from .service import Message, Reply
+
+
+class Plugin:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.modules: dict[str, LoadedModule] = {}
+        """By the name that esbuild gives each in its messages, its metafile and its source maps."""
+        self.raised: dict[str, Exception] = {}
+        """By the text that esbuild will report."""
+
+    def description(self) -> Message:
+        callbacks = {"onResolve": resolving.filters(self._job), "onLoad": loading.FILTERS}
+        return {"name": "mcpfold", "onStart": False, "onEnd": False, **callbacks}
+
+    def serve(self, question: Message, reply: Reply) -> None:
+        vendor = self._job.site.vendor
+        may_download = question["command"] == "on-resolve" or question["namespace"] == REMOTE
+        if vendor and may_download:
+            vendor.in_parallel(partial(self._reply, question, reply))
+        else:
+            self._reply(question, reply)
+
+    def _reply(self, question: Message, reply: Reply) -> None:
+        try:
+            is_load = question["command"] == "on-load"
+            answer = self._load(question) if is_load else resolving.resolve(self._job, question)
+        except Exception as error:
+            # esbuild has to be answered. It adds the place of the import, and the error is then raised again.
+            self.raised[str(error)] = error
+            problem: Message = {"id": "", "pluginName": "", "location": None, "notes": [], "detail": -1}
+            answer = {"errors": [problem | {"text": str(error)}]}
+        reply(answer and {"id": question["ids"][0], **answer})
+
+    def _load(self, question: Message) -> Message:
+        module, attribute = ModuleId(question["namespace"], question["path"]), question.get("with", {}).get("type")
+        loaded = loading.load(self._job, module, question["suffix"], attribute)
+        name = self._printed(module) + question["suffix"]
+        # esbuild spells out the attribute only if the file is also imported in another way.
+        if attribute:
+            self.modules[f"{name} with {{ type: '{attribute}' }}"] = LoadedModule(module, loaded)
+        if not attribute or name not in self.modules:
+            self.modules[name] = LoadedModule(module, loaded)
+        return loading.answer(self._job, module, loaded)
+
+    def _printed(self, module: ModuleId) -> str:
+        if module.namespace != FILE:
+            return f"{module.namespace}:{module.path}"
+        folder, name = os.path.split(module.path)
+        return _relative_folder(folder, str(self._job.site.root)) + name
+
+
+@cache
+def _relative_folder(folder: str, root: str) -> str:
+    return "" if folder == root else os.path.relpath(folder, root).replace(os.sep, "/") + "/"
