@@ -24,14 +24,13 @@ def in_markup(reach: Reach) -> Iterator[Wanted]:
     blocks = (e.text for e in document.elements if e.tag == "script" and re.search("/|systemjs-", e.get("type")))
     texts += [block.data for block in blocks if block not in code]
     data = b'"'.join([*texts, b""])
-    yield from _media_in(reach, data, label, [base])
+    named = existing(reach.site, (name for name, _, _ in names_in(data)), [base])
     # An island names its component by a specifier, which a script hands to import().
     specifiers = {urls.without_query(value) for value in values if value.startswith(("/", "./", "../", "http"))}
-    scripts = (name for name, _, _ in names_in(data) if likely_kind(name) is Kind.SCRIPT)
-    for name, key in existing(reach.site, scripts, [base]).items():
-        if reach.is_for_systemjs(key):
+    for name, key in named.items():
+        if (is_media(key) and reach.media) or reach.is_for_systemjs(key):
             yield Wanted(url_of(key), None, f"named in {label}")
-        elif name in specifiers and reach.modules:
+        elif name in specifiers and likely_kind(name) is Kind.SCRIPT and reach.modules:
             yield Wanted(url_of(key), Kind.SCRIPT, f"named in {label}", frozenset({Trait.MODULE}))
 
 
@@ -48,12 +47,11 @@ def _values_for_scripts(element: Element) -> Iterator[str]:
 
 def in_file(reach: Reach, file: File) -> Iterator[Wanted]:
     """Media that an embedded data file names."""
-    is_data = file.path and ("json" in file.media_type or file.media_type in ("text/html", "text/csv", "text/plain"))
-    return _media_in(reach, file.data if is_data else b"", file.label, [reach.page.embedded.base, file.url])
-
-
-def _media_in(reach: Reach, data: bytes, label: str, bases: list[str]) -> Iterator[Wanted]:
-    names = (name for name, _, _ in names_in(data))
-    for key in existing(reach.site, names, bases).values():
-        if (is_media(key) and reach.media) or (label.endswith(".gltf") and key.endswith(".bin")):
-            yield Wanted(url_of(key), None, f"named in {label}")
+    if not file.path or not ("json" in file.media_type or file.media_type in ("text/html", "text/csv", "text/plain")):
+        return
+    names = (name for name, _, _ in names_in(file.data))
+    # The tags of a piece of HTML are loads themselves, once a script has put it in the page.
+    shows_media = file.media_type == "text/html" or reach.media
+    for key in existing(reach.site, names, [reach.page.embedded.base, file.url]).values():
+        if (is_media(key) and shows_media) or (file.key.endswith(".gltf") and key.endswith(".bin")):
+            yield Wanted(url_of(key), None, f"named in {file.label}")
