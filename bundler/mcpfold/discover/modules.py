@@ -37,7 +37,7 @@ class Program:
     """Module scripts that must stand straight after it."""
     assets: tuple[Asset, ...] = ()
     wanted: tuple[Wanted, ...] = ()
-    """The other files that it imports as URLs."""
+    """The files that it imports as URLs, and that the helper has to supply."""
     is_linked: bool = True
 
 
@@ -82,9 +82,8 @@ def link_modules(job: Job, graph: Graph, importable: Sequence[File]) -> Modules:
         modules, programs = _folded(graph, result)
         return replace(modules, by_tag=dict(zip(dict(linked), programs, strict=True)))
     entries += tuple(EntryPoint(file, graph.document.source.span(0, 0), file.key, is_lazy=True) for file in importable)
-    modules, [registry] = _folded(
-        graph, link(replace(request, entries=entries, form=Form.REGISTRY), job.site, job.esbuild)
-    )
+    result = link(replace(request, entries=entries, form=Form.REGISTRY), job.site, job.esbuild)
+    modules, [registry] = _folded(graph, result)
     calls = {
         element: Program(Source.standing_for(b'await __mcpfold.run("%d")' % number, element.span))
         for number, (element, _) in enumerate(linked)
@@ -116,28 +115,33 @@ def _folded(graph: Graph, result: LinkResult) -> tuple[Modules, list[Program]]:
 
 
 def program(graph: Graph, result: LinkResult, script: LinkedScript, in_css: Iterable[Asset] = ()) -> Program:
-    """An image that is used once needs no helper: it becomes a `data:` URL."""
+    """`in_css` has the files that the link's stylesheets embed."""
+    with_sheets = _with_text_sheets(graph, result, Program(script.code, script.followers))
+    return _with_url_imports(result, with_sheets, (*graph.assets, *in_css)) if result.url_imports else with_sheets
+
+
+def _with_text_sheets(graph: Graph, result: LinkResult, linked: Program) -> Program:
+    if not result.text_sheets:
+        return linked
     sheets = {key: styles.fold_file(graph.styles, file, "imported as text") for key, file in result.text_sheets.items()}
     assets = tuple(asset for sheet in sheets.values() for asset in sheet.assets)
     count_copies(graph.styles.job.site, assets)
-    in_sheets = {asset.file.key: asset.file for asset in assets}
-    texts = {key: filled(sheet.whole.data.decode(), in_sheets).encode() for key, sheet in sheets.items()}
-    code = fill_text_sheets(script.code, texts) if texts else script.code
+    files = {asset.file.key: asset.file for asset in assets}
+    texts = {key: filled(sheet.whole.data.decode(), files).encode() for key, sheet in sheets.items()}
+    return replace(linked, code=fill_text_sheets(linked.code, texts), assets=assets)
 
-    found = search.pattern(_OWN_URL).finditer(code.data) if result.url_imports else ()
-    places = [(match.span(), key_of(match[0].decode())) for match in found]
-    uses = Counter(
-        [*(key for _, key in places), *(asset.file.key for asset in (*graph.assets, *in_css, *assets))]
-        if places
-        else []
-    )
-    edits, images, wanted = [], [], []
-    reason = f"imported as a URL by {code.path}"
-    for (start, end), key in places:
-        if file := result.url_imports.get(key):
-            if file.media_type.startswith("image/") and uses[key] == 1 and b"<symbol" not in file.data:
-                images.append(Asset(file, reason, Placing.DATA_URL))
-                edits.append((start, end, file.base64_url.encode()))
-            else:
-                wanted.append(Wanted(file.url, None, reason, is_url_import=True))
-    return Program(code.edited(edits), script.followers, (*assets, *images), tuple(wanted))
+
+def _with_url_imports(result: LinkResult, linked: Program, elsewhere: Iterable[Asset]) -> Program:
+    """An image that is used once needs no helper: it becomes a `data:` URL."""
+    places = {match.span(): key_of(match[0].decode()) for match in search.pattern(_OWN_URL).finditer(linked.code.data)}
+    uses = Counter(places.values()) + Counter(asset.file.key for asset in (*elsewhere, *linked.assets))
+    reason = f"imported as a URL by {linked.code.path}"
+    edits, assets, wanted = [], list(linked.assets), []
+    for (start, end), key in places.items():
+        file = result.url_imports.get(key)
+        if file and file.media_type.startswith("image/") and uses[key] == 1 and b"<symbol" not in file.data:
+            assets.append(Asset(file, reason, Placing.DATA_URL))
+            edits.append((start, end, file.base64_url.encode()))
+        elif file:
+            wanted.append(Wanted(file.url, None, reason, is_url_import=True))
+    return replace(linked, code=linked.code.edited(edits), assets=tuple(assets), wanted=tuple(wanted))
