@@ -7,6 +7,7 @@ import pytest
 import mcpfold
 import mcpfold.pipeline
 from mcpfold import cache
+from mcpfold.site.inputs import Inputs
 from support import module, png, script
 
 APP = {
@@ -90,3 +91,10 @@ def test_a_cache_that_cannot_be_written_says_so_once(project, monkeypatch, caplo
     monkeypatch.setenv("MCPFOLD_CACHE_DIR", str(project.write({"a.html": script("1")}) / "a.html"))
     assert [mcpfold.check("a.html").ok for _ in range(2)] == [True, True]
     assert ["MCPFOLD_CACHE_DIR" in message for message in caplog.messages] == [True]
+
+
+def test_a_variable_that_was_read_is_an_input(monkeypatch):
+    inputs = Inputs()
+    assert (inputs.variable("MCPFOLD_EXAMPLE"), inputs.has_changed(), inputs.folders_to_watch()) == ("", False, set())
+    monkeypatch.setenv("MCPFOLD_EXAMPLE", "set")
+    assert inputs.has_changed()

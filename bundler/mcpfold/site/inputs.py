@@ -27,6 +27,8 @@ class Look(StrEnum):
     ENTRIES = auto()
     SPELLINGS = auto()
     """What an import of a path could mean."""
+    VARIABLE = auto()
+    """The value of an environment variable, whose name stands in place of a path."""
 
 
 Stamps = dict[tuple[Look, str], str]
@@ -63,6 +65,8 @@ class _Disk:
                 return digest(files.read(path))
             except Error:
                 return ""
+        if how == Look.VARIABLE:
+            return os.environ.get(path, "")
         if how == Look.ENTRIES:
             return "\0".join(self._entries(path))
         if how == Look.SPELLINGS:
@@ -142,7 +146,7 @@ class Inputs:
         limits.enforce(self._size, limits.TOTAL_BYTES, "the total size of the input", at)
 
     def observe(self, how: Look, path: Path | str) -> str:
-        key = (how, os.path.abspath(path))
+        key = (how, str(path) if how == Look.VARIABLE else os.path.abspath(path))
         if key not in self._seen:
             self._seen[key] = self._disk.look(*key)
         return self._seen[key]
@@ -154,6 +158,9 @@ class Inputs:
 
     def entries(self, folder: Path) -> list[str]:
         return list(filter(None, self.observe(Look.ENTRIES, folder).split("\0")))
+
+    def variable(self, name: str) -> str:
+        return self.observe(Look.VARIABLE, name)
 
     def spellings(self, path: str) -> list[str]:
         """The real paths of what an import of this path could mean. A folder's ends in a separator."""
@@ -206,7 +213,8 @@ class Inputs:
         """The existing folders in which any such change would show."""
         folders = set()
         for (how, path), seen in self.stamps().items():
-            folders.add(path if how == Look.ENTRIES else os.path.dirname(path))
+            if how != Look.VARIABLE:
+                folders.add(path if how == Look.ENTRIES else os.path.dirname(path))
             if how == Look.TARGET and seen:
                 folders.add(os.path.dirname(seen.partition(" ")[2]))
         return set(map(_nearest_folder, folders))
