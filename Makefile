@@ -19,6 +19,7 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 snapshots: .venv/dev
 	MCPFOLD_REFRESH_SNAPSHOTS=1 $(BIN)/pytest -q tests/test_rules.py
