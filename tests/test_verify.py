@@ -25,8 +25,7 @@ def found(report):
 @pytest.mark.parametrize("name", rules_of("browser"))
 def test_each_rule_fires_on_its_fault_and_not_on_a_near_miss(name, project):
     failing, near_miss = (verified(project, case) for case in RULE_CASES[name])
-    if name != "failed-load" and name != "policy-violation":
-        assert found(near_miss) == []
+    assert found(near_miss) == []
     assert_rule(name, failing, near_miss)
 
 

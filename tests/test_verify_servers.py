@@ -15,7 +15,7 @@ from mcpfold.showing.verify import screenshot_paths, verify_app, verify_file, ve
 from pages_that_run import BRIDGE, RESULT, TIDE_SERVER, TIDE_TABLE, connected
 from support import EXAMPLE_SERVER, FIXTURES, module, png, posix_only
 
-pytestmark = pytest.mark.usefixtures("chromium_path")
+pytestmark = [pytest.mark.usefixtures("chromium_path"), pytest.mark.large]
 
 
 @pytest.fixture
