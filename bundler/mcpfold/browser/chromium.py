@@ -53,6 +53,8 @@ _OFFLINE_FLAGS = (
     "--no-proxy-server",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    # With nothing to receive, the network service needs no process of its own, which saves starting one.
+    "--enable-features=NetworkServiceInProcess2",
 )
 # The browser wants its pipe on descriptors 3 and 4, and quits when the pipe closes. So even if mcpfold is killed,
 # the browser ends, and this shell then removes the profile. Crash dumps and temporary files go there too, the

@@ -20,27 +20,19 @@ from .chromium import START_SECONDS, Browser, Gone, listen, new_tab, send
 from .engine import Record, from_policy_report
 from .mounting import HOST_SCRIPTS, Mount, asset
 from .sample import Json, Sample
+from .traffic import Traffic
 
 # The two share a site, since a browser with no stored preferences denies storage to a frame from another.
 _HOST, _SANDBOX = "https://host.mcpfold.invalid", "https://sandbox.mcpfold.invalid"
 _REPORT_URL = f"{_HOST}/report"
 _HEIGHT = 600
-_DIRECTIVES = {
-    "Script": "script-src",
-    "Stylesheet": "style-src",
-    "Image": "img-src",
-    "Font": "font-src",
-    "Media": "media-src",
-    "Document": "frame-src",
-}
-_REASONS = {"net::ERR_BLOCKED_BY_ORB": "its server sent an error page, or another type of file"}
-_STREAMS = ("EventSource", "Media")
 _LONGEST_CHAIN = 4
 """How many requests in a row, each made on the answer to the last, are waited for. A page that polls has no last."""
 _CALLERS = ThreadPoolExecutor(64)
 """Not the event loop's own threads, for which it would wait at the end, however slow the tool."""
 _PULSE_SECONDS = 0.5
 _MOST_TIMEOUTS = 3
+"""How many times `--timeout` one step may take, in a page that is slow but alive."""
 _WRONG_TARGET = re.compile(r"'postMessage'.*target origin provided \('([^']*)'\)")
 
 
@@ -63,7 +55,7 @@ class _Driver:
         self.errand = errand
         self.seconds = errand.options.timeout
         self.sightings: list[Json] = []
-        self.requests: dict[str, tuple[Json, asyncio.Future[None]]] = {}
+        self.traffic = Traffic(_HOST, self.sightings.append)
         self.calls: set[asyncio.Future[Any]] = set()
         self.last_exception = ""
         self.is_loaded = asyncio.Event()
@@ -82,7 +74,7 @@ class _Driver:
         try:
             async with asyncio.timeout(_MOST_TIMEOUTS * self.seconds):
                 while not (await asyncio.wait([answer], timeout=_PULSE_SECONDS))[0]:
-                    await asyncio.wait_for(self.evaluate("Number"), self.seconds)
+                    await asyncio.wait_for(self.evaluate("performance.now"), self.seconds)
             return answer.result()
         finally:
             answer.cancel()
@@ -90,9 +82,8 @@ class _Driver:
     def content(self, event: Json) -> tuple[bytes, dict[str, str]] | None:
         url = event["request"]["url"]
         if url == f"{_HOST}/":
-            page = asset("verify.html").replace(
-                b"/*host.js*/", b"".join(script.read_bytes() for script in HOST_SCRIPTS)
-            )
+            scripts = b"".join(script.read_bytes() for script in HOST_SCRIPTS)
+            page = asset("verify.html").replace(b"/*host.js*/", scripts)
             return page, {"Content-Security-Policy": f"frame-src {_SANDBOX}"}
         if url == f"{_HOST}/page":
             return self.mount.witnessed.data, {}
@@ -116,45 +107,6 @@ class _Driver:
             responseHeaders=[{"name": name, "value": value} for name, value in headers.items()],
             body=b64encode(body).decode(),
         )
-
-    def on_request(self, event: Json) -> None:
-        # A request with no loader is for a worker's script, and only the worker is told when it ends.
-        is_pages = event["loaderId"] and not event["request"]["url"].startswith(_HOST)
-        if is_pages and event["requestId"] not in self.requests:
-            self.requests[event["requestId"]] = event, asyncio.get_running_loop().create_future()
-
-    def on_response(self, event: Json) -> None:
-        if (status := event["response"]["status"]) >= 400:
-            self.end_request(event, f"HTTP {status}")
-        elif event["type"] in _STREAMS:
-            self.end_request(event)
-
-    def on_raw_response(self, event: Json) -> None:
-        """An error page that came in place of a script or an image is kept from the tab, and shows only here."""
-        if event["statusCode"] >= 400:
-            self.end_request(event, f"HTTP {event['statusCode']}")
-
-    def on_failure(self, event: Json) -> None:
-        error = event["errorText"]
-        # A violation has a sighting of its own, and a cancelled request is no longer wanted.
-        is_reported = event.get("canceled") or event.get("blockedReason") == "csp" or "CSP" in error
-        cors = event.get("corsErrorStatus", {}).get("corsError")
-        self.end_request(event, "" if is_reported else event.get("blockedReason") or cors or _REASONS.get(error, error))
-
-    def end_request(self, event: Json, failure: str = "") -> None:
-        request, ended = self.requests.pop(event["requestId"], ({}, None))
-        if ended is None:
-            return
-        ended.set_result(None)
-        url, directive = request["request"]["url"], _DIRECTIVES.get(request.get("type", ""), "connect-src")
-        if failure and url.startswith("http"):
-            frames = request["initiator"].get("stack", {}).get("callFrames", [])
-            stack = "\n".join(
-                f"{frame['url'] or 'about:srcdoc'}:{frame['lineNumber'] + 1}:{frame['columnNumber'] + 1}"
-                for frame in frames
-            )
-            sighting = {"kind": "failed", "url": url, "directive": directive, "reason": failure, "stack": stack}
-            self.sightings.append(sighting | {"isMixed": failure == "mixed-content"})
 
     def on_exception(self, event: Json) -> None:
         details = event["exceptionDetails"]
@@ -183,12 +135,8 @@ class _Driver:
 
     async def open(self) -> None:
         tab, options = self.tab, self.errand.options
+        self.traffic.follow(tab)
         listen(tab, "Fetch.requestPaused", self.serve)
-        listen(tab, "Network.requestWillBeSent", self.on_request)
-        listen(tab, "Network.responseReceived", self.on_response)
-        listen(tab, "Network.responseReceivedExtraInfo", self.on_raw_response)
-        listen(tab, "Network.loadingFinished", self.end_request)
-        listen(tab, "Network.loadingFailed", self.on_failure)
         listen(tab, "Runtime.exceptionThrown", self.on_exception)
         listen(tab, "Runtime.bindingCalled", self.on_host_call)
         listen(tab, "Log.entryAdded", self.on_log)
@@ -211,15 +159,12 @@ class _Driver:
         """Until the page is at rest, and has had the answers that it asked for."""
         for _ in range(_LONGEST_CHAIN):
             await self.step("app.rest")
-            calls, requests = set(self.calls), [ended for _, ended in self.requests.values()]
-            if not calls and not requests:
+            if not self.calls and self.traffic.is_quiet:
                 return
-            # The session ends a call that takes too long. A request may be a stream, which never ends.
-            if calls:
-                await asyncio.wait(calls, timeout=2 * self.seconds)
-            if requests:
-                _, endless = await asyncio.wait(requests, timeout=self.seconds / 4)
-                self.requests = {key: entry for key, entry in self.requests.items() if entry[1] not in endless}
+            # The session itself ends a call that takes too long.
+            if self.calls:
+                await asyncio.wait(set(self.calls), timeout=2 * self.seconds)
+            await self.traffic.wait(self.seconds / 4)
         await self.step("app.rest")
 
     async def click(self, selector: str) -> bool:
