@@ -127,6 +127,7 @@ def test_whatever_else_a_run_sees_blocked_is_an_error(url, word, app):
 def test_a_page_that_waits_is_settled_by_its_sample(app, project):
     errors = app(BRIDGE).report.errors
     assert errors and all("index.result.json" in error.fix for error in errors)
+    assert not app(BRIDGE, tool_input={"value": 4}).report.ok
     bundle = app(BRIDGE, {"index.result.json": {"value": 4}})
     assert bundle.report.ok and check(bundle.html).ok
     assert blocked(app(BRIDGE, {"index.result.json": {"formula": "2"}}).report) == {("script-src", "eval")}

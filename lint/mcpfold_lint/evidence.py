@@ -29,7 +29,12 @@ class Obstacle(NamedTuple):
     fix: str
 
 
-def obstacle_in(visit: Visit, sample_name: str) -> Obstacle | None:
+def waits_for_result(visit: Visit) -> bool:
+    """Whether the page connected to its host, and has code that takes a tool's result."""
+    return (visit.tried_handshake or visit.read_openai) and bool(re.search(rb"tool-result|toolOutput", visit.page.data))
+
+
+def obstacle_in(visit: Visit) -> Obstacle | None:
     """None if the page did its job, so that what it never reached is cleared."""
     look_into = "see why with mcpfold verify, and correct that"
     stopped = [load for load in visit.failed if load.was_stopped]
@@ -39,9 +44,6 @@ def obstacle_in(visit: Visit, sample_name: str) -> Obstacle | None:
     if visit.ending is not Ending.FINISHED:
         ending = {Ending.HUNG: "hung", Ending.CRASHED: "crashed", Ending.LEFT: "navigated away"}[visit.ending]
         return Obstacle(f"the page {ending} when it was run", look_into)
-    if visit.waits_for_result and re.search(rb"tool-result|toolOutput", visit.page.data):
-        fix = f"save a real tool result as {sample_name}, or name one with --tool-result"
-        return Obstacle("the page waits for a tool result, and there is no sample", fix)
     if visit.missed_click:
         return Obstacle(f"{visit.missed_click} could not be clicked", "correct --click")
     # A request that fails only because the run is offline is no fault of the page, even if nothing catches it.
@@ -74,10 +76,11 @@ def _sightings(visit: Visit) -> Iterator[tuple[Blocked, Visit]]:
 
 def _could_be(case: Case, seen: Blocked) -> bool:
     word = case.problem.blocked
-    if word is None or word == seen.word:
-        return word is not None or case.problem.load is not None
-    pattern, target = parse_expression(word) if "*" in word else None, urls.target(seen.word)
-    return bool(pattern and target and pattern.matches(target))
+    if word is None:
+        # A worker or a frame whose URL the scanner could not work out.
+        return case.problem.load is not None
+    pattern, target = parse_expression(word), urls.target(seen.word)
+    return word == seen.word or bool("*" in word and pattern and target and pattern.matches(target))
 
 
 def _is_near(case: Case, span: Span) -> bool:
@@ -109,8 +112,7 @@ def _culprits(seen: Blocked, alike: Sequence[Case], context: Context) -> list[Ca
     where = ((is_call and seen.caller) or seen.span).resolve()
     if near := [case for case in named or candidates if _is_near(case, where)]:
         return [min(near, key=lambda case: abs(case.problem.span.start - where.start))]
-    is_untraced = where.source is context.text is not context.page.document.source
-    if seen.word != "self" and (is_untraced or where.start == where.end):
+    if seen.word != "self" and where.start == where.end:
         return named
     package = owner_of(where, context.page.document.source.path).package
     in_package = [case for case in named if package and case.problem.package == package and seen.word != "self"]

@@ -41,7 +41,8 @@ def _refuse_misspelt_comments(entry: Path | None, inputs: Inputs) -> None:
 def _with_record(html: bytes, record: Record) -> bytes:
     """Even an empty record is written beside an ignore comment, so that the comment no longer counts."""
     body = without_record(html)
-    return with_record(body, record) if any(vars(record).values()) or ignoring.MARK in body else body
+    is_needed = record.ignored or record.packages or record.settled or ignoring.MARK in body
+    return with_record(body, record) if is_needed else body
 
 
 def judge_build(
@@ -59,6 +60,7 @@ def judge_build(
         _refuse_misspelt_comments(entry, inputs)
         verdict = verdict_on(replace(context, remarks=tuple(remarks)), entry, options, inputs)
     elif any(ignoring.MARK in data for data in (html.data, *inputs.contents.values())):
+        # The page still has to carry what its comments silence, for a later check.
         unchecked = replace(options, online=False, browser=False)
         verdict = Verdict(Report(), verdict_on(context, entry, unchecked, inputs).record)
     report = verdict.report

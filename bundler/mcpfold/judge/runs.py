@@ -6,7 +6,7 @@ from types import ModuleType
 
 from mcpfold_lint import files
 from mcpfold_lint.cases import Case
-from mcpfold_lint.evidence import Evidence, Obstacle, evidence_of, obstacle_in
+from mcpfold_lint.evidence import Evidence, Obstacle, evidence_of, obstacle_in, waits_for_result
 from mcpfold_lint.findings import Report
 from mcpfold_lint.policy.host import Host
 from mcpfold_lint.rules.context import Context
@@ -42,6 +42,14 @@ def _visits(
     return list(_running().run_offline(context.text, context.metadata, hosts, sample, options))
 
 
+def _obstacle(visit: Visit, sample: Sample, page: Path | None) -> Obstacle | None:
+    if sample.tool_result is not None or not waits_for_result(visit):
+        return obstacle_in(visit)
+    fix = "give it a real tool result with --tool-result"
+    fix += f", or save one as {files.label(result_beside(page))}" if page else ""
+    return Obstacle("the page waits for a tool result, and there is no sample", fix)
+
+
 def settling_run(
     hosts: Sequence[Host], cases: Sequence[Case], context: Context, page: Path | None, options: Options, inputs: Inputs
 ) -> Outcome:
@@ -59,8 +67,7 @@ def settling_run(
     # A page may hang only because the machine is busy.
     if any(visit.ending in (Ending.HUNG, Ending.CRASHED) for visit in visits):
         inputs.is_cacheable = False
-    sample_name = files.label(result_beside(page)) if page else "a JSON file"
-    obstacles = {visit.host.name: obstacle_in(visit, sample_name) for visit in visits}
+    obstacles = {visit.host.name: _obstacle(visit, sample, page) for visit in visits}
     return Outcome(evidence_of(visits, cases, context), obstacles)
 
 

@@ -1,7 +1,7 @@
 """Finds the scripts that a browser cannot parse. esbuild is the judge, since it reads all of a script at any size."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from mcpfold_lint.remarks import Remark, Topic
@@ -69,16 +69,19 @@ def _fix(fault: _Fault) -> str:
 
 
 def _remark(fault: _Fault) -> Remark:
-    if fault.is_at_end and fault.note and fault.text.startswith(_RETURN_IN_MODULE):
+    cause, span, fix, why = fault.text, fault.span, _fix(fault), _NOTHING_RUNS
+    if cause.startswith(_RETURN_IN_MODULE) and fault.is_at_end and fault.note:
         word = fault.note.data.decode(errors="replace")
-        fix = 'add type="module" to the <script> tag' + ", or await inside an async function" * (word == "await")
-        return Remark(
-            Topic.SYNTAX, f"this script does not parse: {word} needs a module", fault.note, fix, _NOTHING_RUNS
-        )
-    cause = "Unexpected end of script" if fault.is_at_end else fault.text
-    cause = "return outside a function" if cause.startswith(_RETURN_IN_MODULE) else cause
-    why = f"the first is at {fault.note.place()}" if fault.note and _REDECLARED in cause else _NOTHING_RUNS
-    return Remark(Topic.SYNTAX, f"this script does not parse: {cause}", fault.span, _fix(fault), why)
+        cause, span, fix = f"{word} needs a module", fault.note, 'add type="module" to the <script> tag'
+        if word == "await":
+            fix += ", or await inside an async function"
+    elif fault.is_at_end:
+        cause = "Unexpected end of script"
+    elif cause.startswith(_RETURN_IN_MODULE):
+        cause = "return outside a function"
+    elif _REDECLARED in cause and fault.note:
+        why = f"the first is at {fault.note.place()}"
+    return Remark(Topic.SYNTAX, f"this script does not parse: {cause}", span, fix, why)
 
 
 def _start_checking(service: Service, script: Script) -> Callable[[], list[_Fault]]:
@@ -98,6 +101,11 @@ def _sharing_globals(document: Document) -> list[Source]:
     return [e.text for e in scripts if script_type(e.attributes) == "classic" and "src" not in e.attributes]
 
 
+def _joined(scripts: Sequence[Source]) -> Source:
+    gap = Source("", b"\n;\n").span()
+    return Source.join("", (span for script in scripts for span in (gap, script.span())))
+
+
 def start_check(
     service: Service, scripts: Iterable[Script], document: Document | None = None
 ) -> Callable[[], list[Remark]]:
@@ -107,15 +115,12 @@ def start_check(
     """
     checks = [_start_checking(service, script) for script in scripts if script.role not in _NOT_PLAIN_CODE]
     sharing = _sharing_globals(document) if document else []
-    together = _start_parsing(service, _joined(sharing), _AS_CLASSIC) if len(sharing) > 1 else list
+    together = _start_parsing(service, _joined(sharing), _AS_CLASSIC) if len(sharing) > 1 else None
 
-    def faults() -> Iterator[_Fault]:
-        alone = [fault for check in checks for fault in check()[:1]]
-        yield from alone or (fault for fault in together() if _REDECLARED in fault.text)
+    def remarks() -> list[Remark]:
+        faults = [fault for check in checks for fault in check()[:1]]
+        if together and not faults:
+            faults = [fault for fault in together() if _REDECLARED in fault.text]
+        return list(map(_remark, faults))
 
-    return lambda: list(map(_remark, faults()))
-
-
-def _joined(scripts: Sequence[Source]) -> Source:
-    gap = Source("", b"\n;\n").span()
-    return Source.join("", (span for script in scripts for span in (gap, script.span())))
+    return remarks
