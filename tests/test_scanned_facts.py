@@ -1,5 +1,8 @@
 """What the scanner reports of clients, map tiles, navigation and the bridge, each beside its near misses."""
 
+import random
+import re
+
 import pytest
 
 from mcpfold_lint.loads import HOLE, INLINE, Feature
@@ -7,6 +10,7 @@ from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.js.syntax import OWNER_WRAPPER
 from mcpfold_lint.scan.page import scan_page
 from mcpfold_lint.source import Source
+from test_lint_agrees_with_chromium import SCRIPTS, spelled_out
 
 
 def scanned(code):
@@ -33,7 +37,7 @@ LOADS = {
     "new Link({uri: 'https://a.example'}); app.readServerResource({uri: 'https://b.example'})": {"connect-src https://a.example"},
     "function to(b) { fetch(isRelative ? location.origin + b : b) } to('https://a.example')": {"connect-src https://a.example", "connect-src *"},
     "new Map().get('https://a.example'); const $ = {get() {}}; $.get('/x')": set(),
-    "const links = o => o.baseUrl; links({baseUrl: 'https://a.example'}); const c = {baseURL: 'https://b.example'}": set(),
+    "const links = o => o.baseUrl; links({baseUrl: 'https://a.example'}); $.extend({}, {baseUrl: 'https://b.example'})": set(),
     "<b hx-get=/x data-hx-post=https://a.example hx-target=#y hx-put=''></b>": {"connect-src /x", "connect-src https://a.example"},
     'p.innerHTML = `<b hx-get="https://a.example/${id}">`': {"connect-src https://a.example/*"},
     "L.tileLayer('https://{s}.example/{z}/{x}/{y}')": {f"img-src https://{s}.example/*/*/*" for s in "abc"},
@@ -89,3 +93,17 @@ USES = {
 @pytest.mark.parametrize(("feature", "code"), [(feature, code) for feature in USES for code in USES[feature]])
 def test_uses(feature, code):
     assert {shown(use.detail, use.doubt) for use in scanned(code).uses if use.feature is feature} == USES[feature][code]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_damaged_code_is_scanned_and_each_finding_has_a_place(seed):
+    draw = random.Random(seed)
+    samples = [*LOADS, *(code for cases in USES.values() for code in cases), *map(spelled_out, SCRIPTS.values())]
+    samples = [re.findall(r"\w+|.", code) for code in samples if len(code) < 1000]
+    for _ in range(400):
+        tokens, other = list(draw.choice(samples)), draw.choice(samples)
+        for _ in range(draw.randint(1, 3)):
+            at, start = draw.randrange(len(tokens)), draw.randrange(len(other))
+            tokens[at : at + draw.randint(0, 3)] = other[start : start + draw.randint(0, 4)]
+        page = scanned("".join(tokens))
+        assert all(found.span.place().line >= 1 for found in (*page.loads, *page.uses))

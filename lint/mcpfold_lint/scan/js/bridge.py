@@ -8,7 +8,7 @@ from ...loads import EVAL, HOLE, INLINE, WASM_EVAL, Doubt, Feature, Kind, Load, 
 from . import flow, members
 from .code_execution import catcher
 from .evaluate import Evaluator
-from .syntax import MEMBERS, arguments, callee, entries, is_target, key_name
+from .syntax import MEMBERS, arguments, call_of, entries, is_target, key_name
 from .tree import Node, Script
 from .values import Is, Values
 
@@ -59,8 +59,8 @@ def _named_in(evaluator: Evaluator, params: Node) -> Iterator[Use]:
 
 def tool_method(evaluator: Evaluator, member: Node) -> Iterator[Use]:
     """The SDK's `callServerTool({ name })`, and `openai.callTool(name)`."""
-    call = member.parent
-    for given in arguments(call)[:1] if call.type == "call_expression" and callee(call) is member else ():
+    call = call_of(member)
+    for given in arguments(call)[:1] if call else ():
         if member["property"].text == "callServerTool":
             yield from _named_in(evaluator, given)
         elif "openai" in evaluator.globals_of(member["object"]):

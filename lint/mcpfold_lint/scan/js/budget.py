@@ -5,8 +5,9 @@ from collections.abc import Callable, Hashable
 from .mentions import Mentions
 from .values import UNKNOWN, Values
 
+# A step is the evaluation of one expression.
 _STEPS, _STEPS_PER_REWARD = 1_500, 40
-# A search costs a few points, and one more for each mention that it finds.
+# Points pay for searches. Each costs a few, and one more for each mention that it finds.
 _POINTS, _FEWER_POINTS, _POINTS_PER_REWARD, _POINTS_PER_SEARCH = 100, 40, 12, 2
 _POINTS_ASIDE = 6
 _DEEPEST = 60
@@ -27,6 +28,7 @@ class Budget:
         self._steps, self._points, self._searched, self._rewarded = _STEPS, _POINTS, {}, set()
 
     def lower(self) -> None:
+        """Allow fewer searches, at a kind of site that libraries are full of."""
         self._points = min(self._points, _FEWER_POINTS)
 
     def reward(self, find: Hashable) -> None:

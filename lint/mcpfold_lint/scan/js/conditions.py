@@ -45,6 +45,14 @@ _NULLISH = (Special.NULL, Special.UNDEFINED)
 _KEYWORDS: dict[str, Constant] = {"true": True, "false": False, "null": Special.NULL, "undefined": Special.UNDEFINED}
 
 
+def joined(operator: str, sides: list[bool | None]) -> bool | None:
+    """What `&&` or `||` gives, where None is an outcome that cannot be told."""
+    deciding = operator == "||"
+    if deciding in sides:
+        return deciding
+    return None if None in sides else not deciding
+
+
 def _dotted_name(node: Node) -> tuple[Node, str]:
     """The variable that `a.b.c` starts with, and the whole name without any `window.`. Empty for other code."""
     names: list[str] = []
@@ -69,6 +77,18 @@ def _are_equal(left: Constant, right: Constant, is_strict: bool) -> Constant:
     if type(left) is type(right):
         return left == right
     return False if is_strict else Special.UNDECIDED
+
+
+def _compared(left: Constant, operator: str, right: Constant) -> Constant:
+    if Special.UNDECIDED in (left, right):
+        return Special.UNDECIDED
+    if operator not in ("<", ">"):
+        equal = _are_equal(left, right, is_strict=len(operator) == 3)
+        return equal if equal is Special.UNDECIDED else equal == operator.startswith("=")
+    # Minifiers write `typeof x < "u"`.
+    if isinstance(left, str) and isinstance(right, str):
+        return left < right if operator == "<" else left > right
+    return Special.UNDECIDED
 
 
 def _defines_a_global(node: Node) -> bool:
@@ -98,9 +118,7 @@ class Conditions:
     def truth(self, node: Node, depth: int = 0) -> bool | None:
         node = unwrap(node)
         if node.type == "binary_expression" and node.operator in ("&&", "||") and depth < _DEEPEST:
-            deciding = node.operator == "||"
-            sides = [self.truth(node["left"], depth + 1), self.truth(node["right"], depth + 1)]
-            return deciding if deciding in sides else None if None in sides else not deciding
+            return joined(node.operator, [self.truth(node[side], depth + 1) for side in ("left", "right")])
         value = self.constant(node, depth)
         return None if value is Special.UNDECIDED else bool(value) and value not in _NULLISH
 
@@ -123,7 +141,9 @@ class Conditions:
         if node.type == "binary_expression":
             return self._binary(node, depth)
         if path := self._built_in(node):
-            return OWN_HOST if path in _HOST_NAMES else Special.OBJECT if path in PRESENT else Special.UNDEFINED
+            if path in _HOST_NAMES:
+                return OWN_HOST
+            return Special.OBJECT if path in PRESENT else Special.UNDEFINED
         if node.type == "member_expression" and node["object"].type == "identifier":
             return self._setting(self.search.scopes.binding(node["object"]), node["property"].text, depth)
         if node.type == "call_expression" and self._asks_for_this_machine(node):
@@ -134,7 +154,9 @@ class Conditions:
     def _built_in(self, node: Node, member: str = "") -> str:
         """The dotted name of what is known to be present or absent, unless the page has its own of that name."""
         variable, owner = _dotted_name(node)
-        path = owner if not member else member if owner in WINDOW_NAMES else f"{owner}.{member}"
+        path = owner
+        if member:
+            path = member if owner in WINDOW_NAMES else f"{owner}.{member}"
         is_known = path in PRESENT or path in ABSENT or path in _HOST_NAMES or (member and path in PRESENT_ON_ELEMENTS)
         if not is_known or node.script.role is Role.WORKER or self.search.scopes.binding(variable).declarations:
             return ""
@@ -198,15 +220,7 @@ class Conditions:
             return operator.startswith("!")
         right = self.constant(node["right"], depth)
         left = right if right is Special.UNDECIDED else self.constant(node["left"], depth)
-        if left is Special.UNDECIDED:
-            return left
-        if operator in ("<", ">"):
-            # Minifiers write `typeof x < "u"`.
-            if isinstance(left, str) and isinstance(right, str):
-                return left < right if operator == "<" else left > right
-            return Special.UNDECIDED
-        equal = _are_equal(left, right, is_strict=len(operator) == 3)
-        return equal if equal is Special.UNDECIDED else equal == operator.startswith("=")
+        return _compared(left, operator, right)
 
     def _variable(self, binding: Binding, depth: int) -> Constant:
         if binding not in self._variables:

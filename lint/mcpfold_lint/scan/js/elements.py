@@ -9,7 +9,7 @@ from .. import attributes
 from . import members
 from .evaluate import Evaluator
 from .requests import url_loads, without_bare_base_paths
-from .syntax import ASSIGNMENTS, arguments, callee, entries, literal, member_name, unwrap
+from .syntax import ASSIGNMENTS, arguments, call_of, entries, literal, member_name, unwrap
 from .tree import Node
 from .values import Is, Values, as_text, text, union
 
@@ -94,8 +94,8 @@ def property_write(evaluator: Evaluator, member: Node) -> Iterator[Load]:
 
 
 def attribute_write(evaluator: Evaluator, member: Node) -> Iterator[Load]:
-    call = member.parent
-    given = arguments(call)[-2:] if call.type == "call_expression" and callee(call) is member else []
+    call = call_of(member)
+    given = arguments(call)[-2:] if call else []
     name = (literal(given[0]) or "").lower() if len(given) == 2 else ""
     if name in URL_PROPERTIES:
         yield from _set_on(evaluator, unwrap(member["object"]), name, given[1], {}, is_element=True)

@@ -96,23 +96,22 @@ def _carriers(evaluator: Evaluation, node: Node, is_text: bool) -> Mentions | No
     if parent.type == "class_heritage":
         return Mentions(list(_super_calls(parent.parent)), True)
     if parent.type in ("variable_declarator", "assignment_pattern", "object_assignment_pattern"):
-        return (
-            _holders(evaluator, parent.children[0], node, is_text)
-            if parent.children[0] is not node
-            else Mentions([], True)
-        )
+        target = parent.children[0]
+        return Mentions([], True) if target is node else _holders(evaluator, target, node, is_text)
     if parent.type in ASSIGNMENTS:
         if parent["left"] is node:
             return Mentions([], True)
         if is_text and parent["left"].type in MEMBERS and _is_dom_property(parent["left"]):
             return None
         held = _holders(evaluator, parent["left"], node, is_text)
-        return held and Mentions([*held.nodes, *[parent] * (not is_discarded(parent))], held.complete)
+        # An assignment has the value too, which the code around it may use.
+        return held if held is None or is_discarded(parent) else Mentions([*held.nodes, parent], held.complete)
     if parent.type in ("pair", "field_definition") and parent["value"] is node and not is_text:
         return _readers(evaluator, key_name(parent.children[0]), node, is_text)
     if parent.type in MEMBERS and parent["object"] is node and parent.parent.type == "call_expression":
         name = member_name(parent)
-        if name in _KEEPS_TEXT if is_text else name == "bind" and len(arguments(parent.parent)) < 2:
+        only_binds_this = name == "bind" and len(arguments(parent.parent)) < 2
+        if name in _KEEPS_TEXT if is_text else only_binds_this:
             return Mentions([parent.parent], True)
     if parent.type == "arguments":
         return _parameter_uses(evaluator, node, is_text)

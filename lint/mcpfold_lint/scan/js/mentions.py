@@ -23,11 +23,14 @@ WRITTEN = rb"""["'`\]]{0,2}%b(?:\+|\|\||&&|\?\?)?=[^=>]""" % GAP
 CALLED = rb"""["'`\]]{0,2}%b(?:\?\.)?\(|\.(?:call|bind|apply)\(""" % GAP
 _GIVEN_A_URL = rb"""\s*(?:=|\((?:[\w$]{1,20},)?)\s*["'`](?:https?:|wss?:|data:|\.?/)"""
 
-_MOST_MENTIONS = 2_500
+_MOST_MENTIONS, _MOST_WRITES_OF_A_PROPERTY, _LAST_WRITES = 2_500, 24, 4
+# Up to this many places are listed and sorted. More are sought only as far out as they are needed.
 _FEW = 64
+# A miss is a match that proves to mean something else. Short names are reused everywhere, and long ones are not.
 _MISSES, _MISSES_OF_A_LONG_VARIABLE, _MISSES_FOR_EACH_OWNER = 24, 500, 4
 _LONGEST_MINIFIED_NAME = 3
 _FIRST_WINDOW = 4_096
+_ON_THE_WINDOW = tuple(f"{name}{dot}".encode() for name in (*WINDOW_NAMES, ")") for dot in (".", "?."))
 _OWNER = re.compile(rb"""([\w$]*[)\]]?)\s*(?:\??\.\s*|\[["'`]|\*/\s*)\Z""")
 
 
@@ -66,6 +69,11 @@ def _member_named_by(node: Node) -> Node | None:
     return key.parent if is_key else None
 
 
+def _member_of_the_window(node: Node) -> Node | None:
+    member = _member_named_by(node)
+    return member if member and unwrap(member["object"]).text in WINDOW_NAMES else None
+
+
 class Search:
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
@@ -74,7 +82,7 @@ class Search:
         self._first_places: dict[tuple[Script, str, bytes, int, int], list[int]] = {}
 
     def _first(self, script: Script, name: str, followed_by: bytes, start: int, end: int) -> list[int]:
-        """The first places of a word: one more than a few, unless that is all."""
+        """All the places of a word if they are few, or else enough to show that they are not."""
         key = (script, name, followed_by, start, end)
         if key not in self._first_places:
             self._first_places[key] = list(islice(script.mentions(name, followed_by, start, end), _FEW + 1))
@@ -128,8 +136,8 @@ class Search:
                     nodes.append(node)
                 else:
                     shadowed, misses_left = meant.scope, misses_left - 1
-            elif not binding.scope and (member := _member_named_by(node)):
-                nodes += [member] if unwrap(member["object"]).text in WINDOW_NAMES else []
+            elif not binding.scope and (member := _member_of_the_window(node)):
+                nodes.append(member)
             if misses_left < 0 or len(nodes) > most:
                 return Mentions(nodes, False)
         return Mentions(nodes, True)
@@ -137,7 +145,7 @@ class Search:
     def written_before(self, use: Node) -> list[Node]:
         """The last few places before a use of a variable, in the same script, that give it a value."""
         script, binding = use.script, self.scopes.binding(use)
-        places = islice(_outwards(script, binding.name, WRITTEN, 0, use.start, use.start), _MISSES_FOR_EACH_OWNER)
+        places = islice(_outwards(script, binding.name, WRITTEN, 0, use.start, use.start), _LAST_WRITES)
         nodes = (script.node_at(at) for at in sorted(places))
         return [node for node in nodes if node.type in NAMES and self.scopes.binding(node) is binding]
 
@@ -149,7 +157,8 @@ class Search:
         nodes: list[Node] = []
         misses: Counter[bytes] = Counter()
         counted_misses = 0
-        complete, most = True, _MOST_MENTIONS if followed_by != WRITTEN else _MISSES
+        complete = True
+        most = _MOST_WRITES_OF_A_PROPERTY if followed_by == WRITTEN else _MOST_MENTIONS
         for count, (script, at) in enumerate(self.places(name, followed_by, near)):
             if counted_misses > _MISSES or count > _MOST_MENTIONS or len(nodes) > most:
                 return Mentions(nodes, False)
@@ -172,9 +181,6 @@ class Search:
         places = islice(self.places(name, ANYTHING, near), _MOST_MENTIONS)
         nodes = (script.node_at(at) for script, at in places if _owner_before(script, at) is not None)
         return Mentions(list(islice(filter(None, map(_member_named_by, nodes)), _MISSES)), False)
-
-
-_ON_THE_WINDOW = tuple(f"{name}{dot}".encode() for name in (*WINDOW_NAMES, ")") for dot in (".", "?."))
 
 
 def _urls_too(search: Callable[[bytes], Mentions], followed_by: bytes) -> Mentions:

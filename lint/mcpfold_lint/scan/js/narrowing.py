@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from ... import search
 from ...loads import HOLE
+from .conditions import joined
 from .reachability import Guard
 from .syntax import arguments, callee, literal, member_name, unwrap
 from .tree import Node
@@ -24,9 +25,7 @@ def _outcome(test: Node, name: str, value: Value, depth: int = 0) -> bool | None
         inner = _outcome(test["argument"], name, value, depth + 1)
         return None if inner is None else not inner
     if test.type == "binary_expression" and test.operator in ("&&", "||"):
-        deciding = test.operator == "||"
-        sides = [_outcome(test[side], name, value, depth + 1) for side in ("left", "right")]
-        return deciding if deciding in sides else None if None in sides else not deciding
+        return joined(test.operator, [_outcome(test[side], name, value, depth + 1) for side in ("left", "right")])
     if value.kind is Is.NOTHING:
         return False if _spells(test, name) else None
     if value.kind is not Is.TEXT:
@@ -67,10 +66,9 @@ def _called(test: Node, name: str, text: str) -> bool | None:
         if method == "startsWith":
             return None if hole and len(known) < len(part) and part.startswith(known) else known.startswith(part)
         if method == "includes":
-            return True if part in known else None if hole else False
+            return part in known or (None if hole else False)
     elif _spells(given, name) and method == "includes" and subject.type == "array":
-        answers = [_equals(text, literal(item)) for item in subject.children]
-        return True if True in answers else None if None in answers else False
+        return joined("||", [_equals(text, literal(item)) for item in subject.children])
     elif _spells(given, name) and method == "test" and subject.type == "regex" and known:
         try:
             regex = search.pattern(b"(?i)" * ("i" in subject["flags"].text) + subject["pattern"].text.encode())

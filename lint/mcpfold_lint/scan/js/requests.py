@@ -7,7 +7,7 @@ from ... import urls
 from ...loads import HOLE, Doubt, Kind, Load, Trait
 from .evaluate import Evaluator
 from .evaluation import Call
-from .syntax import arguments, callee, literal
+from .syntax import arguments, call_of, literal
 from .tree import Node
 from .values import Is, Value, Values, as_text
 
@@ -30,10 +30,12 @@ _HTTP_METHODS = ("GET", "POST", "PUT", "DELETE", "HEAD", "PATCH", "OPTIONS")
 
 
 def without_bare_base_paths(values: Values, site: Node) -> Iterator[Value]:
-    """Libraries default a base path to "./" or "/". If the name that follows it is unknown, so is the URL."""
+    """Libraries default a base to "./", "/" or the page's origin. If the name after it is unknown, so is the URL."""
     is_partly_unknown = any(value.kind is Is.UNKNOWN or HOLE in value.text for value in values)
+    has_other_base = not all(value.text.startswith(urls.OWN_ORIGIN) for value in values)
     for value in values:
-        is_bare = value.kind is Is.TEXT and value.text and not value.text.strip(f"./?&{HOLE}")
+        path = value.text.removeprefix(urls.OWN_ORIGIN) if has_other_base else value.text
+        is_bare = value.kind is Is.TEXT and value.text and not path.strip(f"./?&{HOLE}")
         is_spelt_here = value.node and site.contains(value.node)
         yield Value(Is.TEXT, HOLE) if is_partly_unknown and is_bare and not is_spelt_here else value
 
@@ -66,8 +68,8 @@ def request(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
 
 
 def xhr(evaluator: Evaluator, member: Node) -> Iterator[Load]:
-    call = member.parent
-    given = arguments(call) if call.type == "call_expression" and callee(call) is member else []
+    call = call_of(member)
+    given = arguments(call) if call else []
     if len(given) < 2:
         return
     owners = evaluator.value(member["object"])

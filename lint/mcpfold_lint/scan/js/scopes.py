@@ -164,6 +164,12 @@ class Scopes:
             self._bindings[None, name] = Binding(name, None, found)
         return self._bindings[None, name]
 
+    def is_foreign(self, name: Node) -> bool:
+        """Whether an expression is a variable that comes from outside the scripts: a global, or an import."""
+        if name.type != "identifier":
+            return False
+        return all("import" in declaration.parent.type for declaration in self.binding(name).declarations)
+
     def binding(self, identifier: Node) -> Binding:
         name, passed = identifier.text, []
         named = identifier.parent.type in _NAMED_DECLARATIONS and identifier.parent.field("name") is identifier

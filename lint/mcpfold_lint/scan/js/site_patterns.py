@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ... import search
-from . import clients
+from . import base_urls, clients
 from .strings import HTMX_NAMES, URL_TAGS
 from .tree import Script
 
@@ -26,7 +26,7 @@ _LOADS = (
 _CLIENTS = (
     rf"\b(axios|ky){_GAP}[.(]|(\$|\bjQuery|\bd3){_DOT}{_CLIENT_METHOD}{_CALLED}",
     rf"\.{_CLIENT_METHOD}\({_GAP}{_QUOTE}https?://|\({_QUOTE}https?://[^()]*\)\s*\.json\(",
-    rf"\b({'|'.join(clients.BASE_OPTIONS)})\s*([:,}}]|=[^=])|\bisAxiosError\s*=[^=]",
+    rf"\b({'|'.join(base_urls.OPTIONS)})\s*([:,}}]|=[^=])|\bisAxiosError\s*=[^=]",
     rf"\.({'|'.join(clients.ONLY_IN_JQUERY)})\(|\.{_CLIENT_METHOD}\([^()]+\)\s*\.json\(|\buri:\s*{_QUOTE}https?://",
     rf"\bio\(\s*({_QUOTE}|[A-Za-z_]\w{{2}})|\bcreateClient\(|{_QUOTE}/socket\.io{_QUOTE}",
 )

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from ...loads import HOLE, Found, Kind, Load, Trait
 from ..document import Document
 from ..import_map import ImportMap
-from . import bridge, clients, code_execution, elements, flow, navigation, requests, sandbox, strings, tiles
+from . import base_urls, bridge, clients, code_execution, elements, flow, navigation, requests, sandbox, strings, tiles
 from .evaluate import Evaluator
 from .evaluation import Call
 from .site_patterns import matches
@@ -35,7 +35,7 @@ _CALL_HANDLERS: dict[str, Callable[[Evaluator, Call, str], Iterator[Found]]] = {
 _LAST_WORDS = {path.rpartition(".")[2] for path in (*_CALL_HANDLERS, *sandbox.STORES, "constructor")}
 _VARIABLE_HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(clients.NAMES, clients.named_client),
-    **dict.fromkeys(("io", "createClient"), clients.foreign_factory),
+    **dict.fromkeys(("io", "createClient"), base_urls.foreign_factory),
     "location": navigation.location_use,
     "openai": bridge.openai_global,
 }
@@ -43,27 +43,27 @@ _MEMBER_HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(("src", "srcset", "href", "poster", "data", "ping", "baseVal"), elements.property_write),
     **dict.fromkeys(("setAttribute", "setAttributeNS", "attr", "prop"), elements.attribute_write),
     **dict.fromkeys(clients.METHODS, clients.method_with_a_url),
-    **dict.fromkeys(clients.BASE_OPTIONS, clients.base_property),
+    **dict.fromkeys(base_urls.OPTIONS, base_urls.base_property),
     **dict.fromkeys(("callServerTool", "callTool"), bridge.tool_method),
     "assign": elements.assigned_properties,
     "open": requests.xhr,
     "addModule": requests.worklet,
     "import": requests.folded_import,
     "isAxiosError": clients.bundled_axios,
-    "createClient": clients.foreign_factory,
+    "createClient": base_urls.foreign_factory,
     "location": navigation.location_use,
     "openai": bridge.openai_global,
 }
 _KEY_HANDLERS: dict[str, Handler] = {
-    **dict.fromkeys(clients.BASE_OPTIONS, clients.base_option),
-    "uri": clients.endpoint_option,
+    **dict.fromkeys(base_urls.OPTIONS, base_urls.base_option),
+    "uri": base_urls.endpoint_option,
 }
 _STRING_HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(strings.URL_TAGS.split("|"), elements.element_factory),
     "a": navigation.compiled_link,
     "src": elements.compiled_template,
     "_blank": sandbox.new_tab_link,
-    "/socket.io": clients.bundled_socket_io,
+    "/socket.io": base_urls.bundled_socket_io,
     "tools/call": bridge.tool_message,
 }
 _LONGEST_HANDLED_STRING = 12

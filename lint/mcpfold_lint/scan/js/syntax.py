@@ -115,6 +115,11 @@ def callee(call: Node) -> Node:
     return call["constructor" if call.type == "new_expression" else "function"]
 
 
+def call_of(function: Node) -> Node | None:
+    """The call in which an expression is what is called."""
+    return function.parent if function.parent.type in CALLS and callee(function.parent) is function else None
+
+
 def callee_name(call: Node) -> str:
     """The last word of what is called."""
     target = unwrap(callee(call))

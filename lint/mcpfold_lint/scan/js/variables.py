@@ -17,13 +17,13 @@ from .syntax import (
     is_target,
     key_name,
     member_name,
-    parameters,
 )
 from .tree import Node, Role
 from .values import NOTHING, UNKNOWN, UNREACHED, Frame, Is, Value, Values, text, union
 
 _MOST_WRITES, _FEW_WRITES = 64, 8
 _PATH = re.compile(rb"""["'`}](?:\w+:/|\.\.?)?/[\w/$]""")
+_SKIPPED_ITEM = re.compile(rb"[\[,]\s*,")
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _ALWAYS_RUNS_ITS_PARTS = (
     "expression_statement",
@@ -95,8 +95,10 @@ def _narrowed(evaluator: Evaluation, values: Values, write: Node, others: list[N
     guards = evaluator.reachability.guards
     for later in others:
         if later.script is use.script and write.start < later.start and later.parent.end <= use.start:
-            around = (guard for guard in guards(later) if not guard.test.parent.contains(use))
-            values = narrowing.past_rewrite(use.text, values, (g for g in around if g.test.parent.contains(later)))
+            # Of the tests that decide whether the later write happens, those that the use comes after.
+            around = [guard for guard in guards(later) if guard.test.parent.contains(later)]
+            passed = [guard for guard in around if not guard.test.parent.contains(use)]
+            values = narrowing.past_rewrite(use.text, values, passed)
     # A test says nothing of a value that is written after it.
     is_local = write.script is use.script and write.start < use.start
     tests = (guard for guard in guards(use) if not is_local or write.start < guard.test.end)
@@ -145,12 +147,12 @@ def _received(evaluator: Evaluation, target: Node, frame: Frame | None) -> Value
         return evaluator.value(initial, frame) if initial else NOTHING
     if parent.type in ASSIGNMENTS:
         return evaluator.value(parent if parent.operator == "+=" else parent["right"], frame)
-    if parent.type == "formal_parameters" or (parent.type == "arrow_function" and parent["parameter"] is target):
-        function = parent if parent.type == "arrow_function" else parent.parent
-        return argument(evaluator, function, parameters(function).index(target), frame)
+    if parent.type == "arrow_function" and parent["parameter"] is target:
+        return argument(evaluator, parent, 0, frame)
+    if parent.type == "formal_parameters":
+        return argument(evaluator, parent.parent, parent.children.index(target), frame)
     if parent.type == "rest_pattern" and parent.parent.type == "formal_parameters":
-        function = parent.parent.parent
-        return (Value(Is.REST, str(parameters(function).index(parent)), function, frame),)
+        return (Value(Is.REST, str(parent.parent.children.index(parent)), parent.parent.parent, frame),)
     if parent.type in FUNCTIONS or parent.type in CLASSES:
         return evaluator.value(parent, frame)
     if parent.type in ("assignment_pattern", "object_assignment_pattern"):
@@ -164,9 +166,7 @@ def _received(evaluator: Evaluation, target: Node, frame: Frame | None) -> Value
     if parent.type == "pair_pattern":
         name = key_name(parent["key"])
         return members.read(evaluator, _bound(evaluator, parent.parent, frame), name) if name else UNKNOWN
-    if parent.type == "array_pattern" and b",," not in target.script.data[parent.start : target.start].replace(
-        b"[", b","
-    ):
+    if parent.type == "array_pattern" and not _SKIPPED_ITEM.search(target.script.data, parent.start, target.start):
         return members.read(evaluator, _bound(evaluator, parent, frame), str(parent.children.index(target)))
     return _destructured(evaluator, target, target, frame) if parent.type == "object_pattern" else UNKNOWN
 
