@@ -43,6 +43,7 @@ LOADS = {
     "L.tileLayer('https://{s}.example/{z}/{x}/{y}')": {f"img-src https://{s}.example/*/*/*" for s in "abc"},
     "const u = 'https://t{s}.example/{z}/{x}'; L.tileLayer(u, {subdomains: '12'})": {f"img-src https://t{s}.example/*/*" for s in "12"},
     "new XYZ({url: 'https://{a-b}.example/{z}/{x}'})": {f"img-src https://{s}.example/*/*" for s in "ab"},
+    "class O extends X { constructor(o) { const url = o.url ?? 'https://a.example/{z}/{x}'; super({url}) } }": {"img-src https://a.example/*/*"},
     "map.addSource('a', {tiles: ['https://a.example/{z}/{x}.png']})": {"connect-src https://a.example/*/*.png"},
     "const all = {a: 'https://a.example/{z}/{x}'}; Object.keys(all)": {"img-src https://a.example/*/*?"},
     "p.style.fill = `url(${location.href}#a)`; p.style.mask = 'url(' + location.origin + location.pathname + '#a)'": set(),
@@ -64,7 +65,8 @@ def test_a_url_that_is_handed_on_remembers_where_it_was_spelt():
 USES = {
     Feature.VIEW_EXIT: {
         "<a href=about.html>a</a><a href=b onclick=go()>b</a><form action=/c></form>": {"about.html", "b?", "/c?"},
-        "<a href=#a></a><a href=a.csv download></a><a href=mailto:a@a.example></a><form></form>": set(),
+        "<a href=#a></a><a href=data:,a download></a><a href=mailto:a@a.example></a><form></form>": set(),
+        "<a href=a.csv download></a>": {"a.csv"},
         "<a href=/a></a><script>onclick = e => history.pushState(0, '', e.target.href)</script>": {"/a?"},
         "location.href = '/a'; location.assign('https://a.example'); location.reload()": {"/a", "https://a.example", ""},
         f"window.location = url; {OWNER_WRAPPER}(globalThis).location.search = 'a=1'": {"*?", "?a=1"},

@@ -17,9 +17,11 @@ from .values import Is, text
 _HOLDERS = ("pair", "object", "array", "ternary_expression", "binary_expression", "parenthesized_expression")
 _PLACEHOLDER = re.compile(r"\{[^{}/]*\}")
 _RANGE = re.compile(r"\{(\w)-(\w)\}")
-_OF_A_MAP = re.compile(r"(?i)layer|source|style|tile|map|seturl")
+_OF_A_MAP = re.compile(r"(?i)layer|source|style|tile|map|seturl|^super$")
 _VARIABLES_FOLLOWED = 2
-_UNUSED = Doubt("no map seems to be given it", Severity.NOTE, likely=False)
+_UNUSED = Doubt("no map seems to be given it", likely=False)
+# Libraries list many providers, of which an app uses one at most.
+_ONLY_LISTED = _UNUSED._replace(severity=Severity.NOTE)
 
 
 def _calls_given(evaluator: Evaluator, node: Node, variables_left: int = _VARIABLES_FOLLOWED) -> Iterator[Node]:
@@ -70,7 +72,8 @@ def template_loads(evaluator: Evaluator, node: Node) -> Iterator[Load]:
     """`node` is a string expression with `{z}` in it."""
     templates = [value for value in evaluator.texts(node) if "{x}" in value.text and not urls.is_relative(value.text)]
     call = next(filter(_may_make_a_layer, _calls_given(evaluator, node)), None) if templates else None
+    doubt = _ONLY_LISTED if node.parent.type in ("pair", "array") else _UNUSED
     for template in templates:
         kind = Kind.CONNECT if _is_fetched(node, template.text, call) else Kind.IMAGE
         for url in _expanded(template.text, _subdomains(evaluator, call)):
-            yield from url_loads(text(url, template.node), kind, "a map tile", node, doubt=None if call else _UNUSED)
+            yield from url_loads(text(url, template.node), kind, "a map tile", node, doubt=None if call else doubt)
