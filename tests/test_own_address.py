@@ -109,11 +109,8 @@ CASES = {
         window.testResult = [...seen, await get("d.json"), new URL((await fetch("d.json?v=1")).url).search];
     """, **{"d.json": "1", "sub/d.json": "2"}),
     "message-to-itself": app("""
-        const origin = location.origin;
-        postMessage(1, location.origin);
-        const first = await next("message");
-        postMessage(2, origin);
-        window.testResult = [first.origin === origin, (await next("message")).data];
+        postMessage(1, "*");
+        window.testResult = [(await next("message")).origin === location.origin];
     """),
     "frame-keeps-its-query": {
         "index.html": page("<iframe src='sub/child.html?n=3'></iframe><script>onmessage = e => window.testResult = e.data</script>"),
@@ -180,6 +177,16 @@ def test_a_script_that_was_not_rewritten_keeps_its_hash_routing(mount, project, 
         window.testResult = [...seen, real.hash];
     """
     assert witness.sandboxed(project.build(app(code)).html, mount=mount).result == ["#/a", "/#/b", "#/a"]
+
+
+@pytest.mark.parametrize("mount", ["srcdoc", "write", "url"])
+def test_messages_of_a_host_of_the_same_origin_come_from_the_host(mount, project, witness):
+    code = """
+        const host = Object.assign(parent.document.createElement("script"), { text: "frames[0].postMessage(1, '*')" });
+        parent.document.body.append(host);
+        window.testResult = [here(), (await next("message")).source === parent];
+    """
+    assert witness.sandboxed(project.build(app(code), check=False).html, mount=mount).result == ["/", True]
 
 
 def test_a_function_sent_to_a_worker_still_runs(project, witness):

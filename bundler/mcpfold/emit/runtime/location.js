@@ -61,9 +61,8 @@ wrapGetter(HTMLFormElement.prototype, "action", function (get) {
   return resolve(this.getAttribute("action") || address)?.href ?? get();
 });
 
-// A page that sends messages to itself names its own origin, and checks for it.
-const orSameOrigin = (given) => (given === OWN || given === location.origin ? "/" : given);
-wrap(window, "postMessage", (post, message, ...rest) => post(message, ...rest.map(orSameOrigin)));
+// A page that sends messages to itself checks for its own origin. `postMessage` itself must not be wrapped:
+// a host of the same origin would call the wrapper, and its messages would then come from the view.
 wrapGetter(MessageEvent.prototype, "origin", function (get) {
   return this.isTrusted && this.source === window ? OWN : get();
 });
