@@ -208,6 +208,14 @@ def test_the_browser_starts_only_for_a_suspect_and_its_outcome_is_cached(app, co
     assert starts() == settled + 2
 
 
+def test_a_cached_pass_does_not_outlive_the_browser(app, project, monkeypatch):
+    app(drawing(value=4))
+    assert project.build().report.ok
+    monkeypatch.setenv("MCPFOLD_BROWSER", "no-such-browser")
+    with pytest.raises(mcpfold.CheckFailed):
+        project.build()
+
+
 def test_verify_in_a_build(project, chromium_path):
     files = {
         "index.html": module(body="View"),

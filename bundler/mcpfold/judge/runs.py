@@ -37,6 +37,9 @@ def _visits(
     browser = program.find(options.browser)
     if browser is None:
         raise ToolError("no browser was found")
+    # The outcome may be cached, but not for another browser, or for another version of this one.
+    inputs.variable("PATH")
+    inputs.variable("MCPFOLD_BROWSER")
     inputs.target(browser)
     inputs.observe(Look.STATUS, browser)
     return list(_running().run_offline(context.text, context.metadata, hosts, sample, options))
