@@ -8,7 +8,7 @@ from ...loads import EVAL, HOLE, INLINE, WASM_EVAL, Doubt, Feature, Kind, Load, 
 from . import flow, members
 from .code_execution import catcher
 from .evaluate import Evaluator
-from .syntax import MEMBERS, arguments, call_of, entries, is_target, key_name
+from .syntax import MEMBERS, arguments, call_of, entries, is_target, key_name, position
 from .tree import Node, Script
 from .values import Is, Values
 
@@ -73,7 +73,7 @@ def tool_message(evaluator: Evaluator, method: Node) -> Iterator[Use]:
     if holder.type == "pair" and key_name(holder["key"]) == "method":
         params = dict(entries(holder.parent)).get("params")
     else:
-        following = holder.children[holder.children.index(method) + 1 :] if holder.type == "arguments" else []
+        following = holder.children[position(method) + 1 :] if holder.type == "arguments" else []
         params = following[0] if following else None
     # The SDK's own messages have a variable here. Its callers are found by the name of its method.
     if params and params.type == "object":

@@ -137,7 +137,7 @@ def method_result(evaluator: Evaluation, call: Node, target: Node, frame: Frame 
             [[Value(Is.ELEMENT, tag.text.lower().strip(HOLE), call) for tag in evaluator.texts(given[-1], frame)]]
         )
     if name in dom.FINDERS and given:
-        return union(dom.found(evaluator.document, name, query.text) for query in evaluator.texts(given[0], frame))
+        return union(dom.found(evaluator, name, query.text) for query in evaluator.texts(given[0], frame))
     if name == "getAttribute" and given and (wanted := literal(given[0]) or "").startswith(("data-", "content")):
         elements = (owner.element for owner in evaluator.value(target["object"], frame))
         return tuple((element and dom.attribute(element, wanted)) or UNKNOWN[0] for element in elements)

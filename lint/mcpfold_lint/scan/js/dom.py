@@ -3,7 +3,8 @@
 import re
 
 from ..attributes import url_names
-from ..document import Document, Element
+from ..document import Element
+from .evaluation import Evaluation
 from .syntax import ASSIGNMENTS, MEMBERS, arguments, callee, callee_name, member_name
 from .tree import Node
 from .values import Is, Value, Values, union
@@ -65,8 +66,9 @@ def member(owner: Value, name: str) -> Value | None:
     return Value(Is.ELEMENT) if is_element else None
 
 
-def found(document: Document, method: str, query: str) -> Values:
+def found(evaluator: Evaluation, method: str, query: str) -> Values:
     """What one of `FINDERS` gives."""
+    document = evaluator.document
     selector = {"getElementsByClassName": f".{query}", "getElementsByName": f'[name="{query}"]'}.get(method, query)
     if method == "getElementById" or (method == "querySelector" and re.fullmatch(r"#[\w-]+", query)):
         element = document.ids.get(query.removeprefix("#"))
@@ -76,6 +78,8 @@ def found(document: Document, method: str, query: str) -> Values:
         return (Value(Is.ELEMENT, "meta", element=next(named, None)),)
     if last := _LAST_TAG.search(selector[-_LONGEST_QUERY:]):
         tags = [last[1].lower()]
+    elif re.fullmatch(r"\.[\w-]+", selector):
+        tags = evaluator.tags_by_class.get(selector[1:], [])
     else:
         tags = document.select(selector[:_LONGEST_QUERY]) or []
     if method in ("querySelector", "closest"):

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from ..document import Document
@@ -68,6 +69,15 @@ class Evaluation(ABC):
         self.known_calls: dict[Node, Calls] = {}
         self.callers_left = 0
         """How many more levels of callers a parameter may be followed through."""
+
+    @cached_property
+    def tags_by_class(self) -> dict[str, list[str]]:
+        """Spares a search of the whole document for the commonest selector."""
+        tags: dict[str, list[str]] = {}
+        for element in self.document.elements:
+            for name in element.get("class").split():
+                tags.setdefault(name, []).append(element.tag)
+        return tags
 
     @abstractmethod
     def value(self, node: Node, frame: Frame | None = None) -> Values:

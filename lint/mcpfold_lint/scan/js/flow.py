@@ -19,6 +19,7 @@ from .syntax import (
     key_name,
     member_name,
     parameters,
+    position,
 )
 from .tree import Node
 from .values import Is
@@ -153,7 +154,7 @@ def _parameter_uses(evaluator: Evaluation, argument: Node, is_text: bool) -> Men
         return _holders(evaluator, callee(call)["object"], argument, is_text)
     if _as_call(argument) or (callee(call).type in MEMBERS and not is_text):
         return None
-    index, uses = argument.parent.children.index(argument), []
+    index, uses = position(argument), []
     for called in evaluator.value(callee(call)):
         names = parameters(called.node) if called.kind is Is.FUNCTION and called.node else []
         name = names[index] if index < len(names) else None

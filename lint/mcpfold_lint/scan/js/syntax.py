@@ -155,6 +155,11 @@ def entries(node: Node) -> Iterator[tuple[str | None, Node]]:
             yield None, member
 
 
+def position(node: Node) -> int:
+    """How many of its parent's children come before a node. In broken code it may not be one of them itself."""
+    return sum(sibling.end <= node.start for sibling in node.parent.children)
+
+
 def ancestors(node: Node) -> Iterator[Node]:
     while node.parent is not node:
         node = node.parent

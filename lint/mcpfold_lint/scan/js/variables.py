@@ -17,6 +17,7 @@ from .syntax import (
     is_target,
     key_name,
     member_name,
+    position,
 )
 from .tree import Node, Role
 from .values import NOTHING, UNKNOWN, UNREACHED, Frame, Is, Value, Values, text, union
@@ -150,9 +151,9 @@ def _received(evaluator: Evaluation, target: Node, frame: Frame | None) -> Value
     if parent.type == "arrow_function" and parent["parameter"] is target:
         return argument(evaluator, parent, 0, frame)
     if parent.type == "formal_parameters":
-        return argument(evaluator, parent.parent, parent.children.index(target), frame)
+        return argument(evaluator, parent.parent, position(target), frame)
     if parent.type == "rest_pattern" and parent.parent.type == "formal_parameters":
-        return (Value(Is.REST, str(parent.parent.children.index(parent)), parent.parent.parent, frame),)
+        return (Value(Is.REST, str(position(parent)), parent.parent.parent, frame),)
     if parent.type in FUNCTIONS or parent.type in CLASSES:
         return evaluator.value(parent, frame)
     if parent.type in ("assignment_pattern", "object_assignment_pattern"):
@@ -167,7 +168,7 @@ def _received(evaluator: Evaluation, target: Node, frame: Frame | None) -> Value
         name = key_name(parent["key"])
         return members.read(evaluator, _bound(evaluator, parent.parent, frame), name) if name else UNKNOWN
     if parent.type == "array_pattern" and not _SKIPPED_ITEM.search(target.script.data, parent.start, target.start):
-        return members.read(evaluator, _bound(evaluator, parent, frame), str(parent.children.index(target)))
+        return members.read(evaluator, _bound(evaluator, parent, frame), str(position(target)))
     return _destructured(evaluator, target, target, frame) if parent.type == "object_pattern" else UNKNOWN
 
 
