@@ -1,11 +1,14 @@
 """Who decides a finding: the scanner in the app's own code, and a run of the page in a dependency's."""
 
 import json
+import subprocess
 import sys
 
 import pytest
+from mcp.server import MCPServer
 
 import mcpfold
+from mcpfold.link.service import PROGRAM
 from mcpfold_lint.owners import APP, UNKNOWN, owner_of, package_of
 from mcpfold_lint.source import Source
 from support import blocked, check, module, page, posix_only, rules, script
@@ -251,3 +254,28 @@ def test_a_probe_that_nothing_catches_is_a_fault(app):
     files = {"node_modules/old/index.js": 'export const root = new Function("return this")()'}
     (error,) = app('import { root } from "old"; window.a = root', files).report.errors
     assert (error.package, "the browser refused it" in error.why) == ("old", True)
+
+
+def test_a_check_of_the_server_agrees_with_the_build_without_the_sample(app):
+    server = MCPServer("charts")
+    app(BRIDGE, tool_result={"value": 4}).register(server, "ui://charts/app.html")
+    report = mcpfold.check_server(server, browser=False)
+    assert report.ok
+    assert [finding.package for finding in report.findings if finding.rule == "dormant-code"] == ["charts"]
+
+
+def test_build_output_is_judged_through_its_source_map(app, project):
+    app(drawing(value=4) + "\nwindow.later = () => eval(location.hash)", check=False)
+    esbuild = [PROGRAM, "main.js", "--bundle", "--minify", "--sourcemap", "--outdir=dist", "--log-level=error"]
+    subprocess.run(esbuild, cwd=project.root, check=True)
+    with pytest.raises(mcpfold.CheckFailed) as failure:
+        project.build({"dist/index.html": module()}, "dist/index.html")
+    report = failure.value.report
+    assert [(f.path, f.line) for f in report.errors] == [("main.js", 3)]
+    assert [(f.rule, f.package) for f in report.warnings] == [("dormant-code", "charts")]
+
+
+def test_a_vendored_script_is_a_dependency(project, cdn, chromium_path):
+    cdn.routes["/lib.js"] = b"window.run = code => eval(code);"
+    bundle = project.build({"index.html": page(f'<script src="{cdn.origin}/lib.js"></script>')}, vendor=True)
+    assert [(f.rule, f.package) for f in bundle.report.warnings] == [("dormant-code", "127.0.0.1")]
