@@ -3,6 +3,10 @@
 import pytest
 
 import mcpfold
+from mcpfold.judge import check_source
+from mcpfold.link.service import Service
+from mcpfold.options import Options
+from mcpfold_lint.source import Source
 from support import check, page, rules, script
 
 PADDING = "".join(f"function f{n}(a) {{ return a + {'1 + ' * 40}1; }}\n" for n in range(700))
@@ -80,6 +84,12 @@ def test_handlers_may_return_and_other_types_are_not_code():
         page('<a onclick="return false" href="javascript:void()">a</a><script type="text/x-tpl">{{</script>')
     ).ok
     assert rules(check(page("<button onclick=\"say('it's')\">a</button>"))) == ["syntax-error"]
+
+
+def test_one_esbuild_serves_several_pages():
+    with Service() as esbuild:
+        pages = [Source("a.html", script(code).encode()) for code in ("let a; let a", "let a", "await 1")]
+        assert [check_source(each, Options(), esbuild=esbuild).ok for each in pages] == [False, True, False]
 
 
 def test_a_script_in_a_frame():

@@ -1,6 +1,7 @@
 """Checks a finished page."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,31 +25,38 @@ from . import syntax
 from .verdict import verdict_on
 
 
-def _context(document: Document, metadata: Metadata, options: Options, inputs: Inputs) -> Context:
+def _context(
+    document: Document, metadata: Metadata, options: Options, inputs: Inputs, esbuild: Service | None = None
+) -> Context:
     settings = settings_of(options, inputs)
     ignoring.refuse_unknown_names(ignoring.comments_in(document.source))
     cache: ScriptCache = {}
-    with Service() as service:
+    with nullcontext(esbuild) if esbuild else Service() as service:
         syntax_errors = syntax.start_check(service, scripts_of(document, None, cache), document)
         page = scan_page(document, None, cache)
         remarks = (*syntax_errors(), *syntax.start_check(service, page.framed_scripts)())
     return Context(page, document.source, metadata, settings, remarks)
 
 
-def check_file(given: Path, options: Options, inputs: Inputs) -> Report:
+def check_file(given: Path, options: Options, inputs: Inputs, esbuild: Service | None = None) -> Report:
+    """A caller that checks many pages passes an `esbuild` that it keeps, here and to `check_source`."""
     path = page_path(given, inputs)
-    context = _context(read_page(path, inputs), metadata_of(options, path, inputs), options, inputs)
+    context = _context(read_page(path, inputs), metadata_of(options, path, inputs), options, inputs, esbuild)
     return verdict_on(context, path, options, inputs).report
 
 
 def check_source(
-    source: Source, options: Options, metadata: Metadata | None = None, app_tools: Mapping[str, bool] | None = None
+    source: Source,
+    options: Options,
+    metadata: Metadata | None = None,
+    app_tools: Mapping[str, bool] | None = None,
+    esbuild: Service | None = None,
 ) -> Report:
     """Checks a page that is in no file of its own. Findings stand where the source's trace leads."""
     inputs = Inputs()
     inputs.count(len(source.data))
     metadata = metadata or metadata_of(options, None, inputs)
-    context = _context(refuse_non_page(Document(source)), metadata, options, inputs)
+    context = _context(refuse_non_page(Document(source)), metadata, options, inputs, esbuild)
     context = replace(context, settings=context.settings._replace(app_tools=app_tools))
     return verdict_on(context, None, options, inputs).report
 
