@@ -100,11 +100,16 @@ def fold_afresh(entry: Path | str, options: Options, inputs: Inputs, save_lock: 
 def check(file: StrPath, **options: Unpack[CheckKeywords]) -> Report:
     """Check a finished page, or each one in a folder. Without `meta`, `page.meta.json` beside `page.html` is used."""
     settings = Options(**validated(options, CheckKeywords))
-    return Report.combine(check_page(page, settings) for page in pages_in(Path(file)))
+    with Service() as esbuild:
+        return Report.combine(check_page(page, settings, esbuild) for page in pages_in(Path(file)))
 
 
-def check_page(file: Path, options: Options) -> Report:
-    return cache.check(file, options, lambda inputs: engine.judge.check_file(file, options, inputs))
+def check_page(file: Path, options: Options, esbuild: Service) -> Report:
+    def work(inputs: Inputs) -> Report:
+        esbuild.start()
+        return engine.judge.check_file(file, options, inputs, esbuild)
+
+    return cache.check(file, options, work)
 
 
 def check_html(text: str, **options: Unpack[CheckKeywords]) -> Report:

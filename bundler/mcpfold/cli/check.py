@@ -15,6 +15,7 @@ from ..config.apps import App
 from ..config.selection import Selection, configured_apps, configured_servers, nothing_to_do
 from ..errors import InputError
 from ..folders import pages_in
+from ..link.service import Service
 from ..options import Options, metadata_beside
 from . import console, flags
 from .console import Display
@@ -51,16 +52,17 @@ def _check_files(selection: Selection, given: tuple[Path, ...], fix: bool) -> Ch
     own_build.run_each([selection.own_build])
     options, pages = selection.options, [page for path in given for page in pages_in(path)]
 
-    def one(page: Path) -> Report:
+    def one(page: Path, esbuild: Service) -> Report:
         if page == flags.STANDARD_STREAM:
             if fix and not options.meta:
                 raise InputError("--fix needs --meta for a page on stdin")
             run = partial(api.check_text, console.read_page(), console.STDIN, options)
         else:
-            run = partial(api.check_page, page, options)
+            run = partial(api.check_page, page, options, esbuild)
         return _fixed(run, page, options) if fix else run()
 
-    return Report.combine(map(one, pages)), _named(pages)
+    with Service() as esbuild:
+        return Report.combine(one(page, esbuild) for page in pages), _named(pages)
 
 
 def _check_apps(apps: list[App], fix: bool) -> Checked:
