@@ -1,2 +1,2 @@
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 ESBUILD_VERSION = "0.28.2"
