@@ -71,17 +71,19 @@ def test_work_that_comes_after_timers_and_a_long_task_is_waited_for():
     assert [blocked.word for blocked in visit(script(code)).blocked] == ["eval"]
 
 
-def test_a_page_says_whether_it_waits_and_whether_it_did_its_job():
+def test_a_page_says_whether_it_tried_to_connect_and_whether_it_did_its_job():
     cdn = {"resourceDomains": ["https://cdn.example"]}
     visits = [
         visit(script("window.answer = 42")),
-        visit(connected()),
         visit(connected(), result={"structuredContent": {}}),
         visit(connected().replace("appInfo", "clientInfo"), result={"structuredContent": {}}),
         visit(connected(body="<script src=https://cdn.example/a.js></script>"), cdn),
     ]
-    assert [(each.waits_for_result, each.did_its_job) for each in visits] == [
-        *((False, True), (True, True), (False, True), (False, False), (True, False))
+    assert [(each.tried_handshake, each.did_its_job) for each in visits] == [
+        (False, True),
+        (True, True),
+        (True, False),
+        (True, False),
     ]
 
 

@@ -143,10 +143,6 @@ class Visit:
         return self.handshake is not Handshake.NONE or was_refused or self.pinned_origin is not None
 
     @property
-    def waits_for_result(self) -> bool:
-        return (self.tried_handshake or self.read_openai) and not self.had_sample
-
-    @property
     def did_its_job(self) -> bool:
         """Whether its code ran as it would in a host. It may still be blank, as a page that only computes is."""
         is_stuck = self.tried_handshake and self.handshake is not Handshake.DONE
