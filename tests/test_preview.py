@@ -5,16 +5,17 @@ import json
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
+from playwright.sync_api import Error as PlaywrightError
 from playwright.sync_api import expect
 
 from mcpfold.options import Options
 from mcpfold.showing.verify import verify_app
 from mcpfold_lint.policy.host import BUILT_IN
 from pages_that_run import DECLARED, REPORTS_HEIGHT, RESULT, SAVES, SHOWS_COVER, TIDE_SERVER, connected
-from support import EXAMPLE_SERVER, MCPFOLD, command, page
+from support import EXAMPLE_SERVER, MCPFOLD, command, page, wait_until
 
 expect.set_options(timeout=60_000)
 
@@ -41,6 +42,16 @@ def view_of(tab):
     return tab.frame_locator("#view iframe").frame_locator("iframe")
 
 
+def expect_shown(tab, selector, text):
+    """Playwright gives up, rather than looks again, when the frame that it is reading is replaced."""
+
+    def is_shown():
+        with suppress(PlaywrightError):
+            return view_of(tab).locator(selector).text_content() == text
+
+    wait_until(is_shown, 60)
+
+
 def send(tab, text):
     tab.fill("#result", text if isinstance(text, str) else json.dumps(text))
     tab.click("#send")
@@ -50,10 +61,10 @@ def test_it_runs_the_app_calls_the_server_and_follows_saves(dice, tab):
     server = command(sys.executable, EXAMPLE_SERVER)
     with preview(dice, ".", "--vendor", "--tool-result", "result.json", "--stdio", server) as url:
         tab.goto(url)
-        expect(view_of(tab).locator("#total")).to_have_text("Total 19")
+        expect_shown(tab, "#total", "Total 19")
         expect(tab.locator("#parts")).to_contain_text("app-with-deps.js")
         send(tab, {"rolls": [99]})
-        expect(view_of(tab).locator("#total")).to_have_text("Total 99")
+        expect_shown(tab, "#total", "Total 99")
         view_of(tab).locator("#roll").click()
         expect(view_of(tab).locator("li")).to_have_count(5)
         tab.click("#themes >> text=dark")
@@ -61,6 +72,7 @@ def test_it_runs_the_app_calls_the_server_and_follows_saves(dice, tab):
         dice.write({"dice.css": "@import 'missing.css';"})
         expect(tab.locator("#findings")).to_contain_text("missing.css does not exist")
         dice.write({"missing.css": "h1 { margin: 7px }"})
+        expect(tab.locator("#status")).to_have_text("passes")
         expect(view_of(tab).locator("h1")).to_have_css("margin-top", "7px")
 
 
@@ -102,7 +114,7 @@ def test_a_corrected_result_clears_the_old_findings_and_a_flood_hides_no_origin(
         send(tab, "[1]")
         expect(tab.locator("#result-problem")).to_contain_text("must be a JSON object")
         send(tab, {"images": []})
-        expect(view_of(tab).locator("#out")).to_have_text("0")
+        expect_shown(tab, "#out", "0")
         expect(tab.locator("#status")).to_have_text("passes")
 
 
@@ -118,25 +130,24 @@ def test_sending_to_an_app_that_never_connected_is_an_error(project, tab):
 def test_choices_outlast_a_reload_and_a_restart_until_the_result_file_changes(project, tab):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
-    shown = view_of(tab).locator("#out")
     with preview(project.write({"index.html": connected(), "index.result.json": RESULT}), ".", "--port", port) as url:
         tab.goto(url)
         tab.focus("#hosts input:checked")
         tab.keyboard.press("ArrowRight")
-        expect(shown).to_have_text("06:12")
+        expect_shown(tab, "#out", "06:12")
         expect(tab.locator("#status")).to_have_text("passes")
         expect(tab.locator("#hosts input[value=claude]")).to_be_focused()
         send(tab, {"high": "typed"})
-        expect(shown).to_have_text("typed")
+        expect_shown(tab, "#out", "typed")
         tab.reload()
-        expect(shown).to_have_text("typed")
+        expect_shown(tab, "#out", "typed")
         expect(tab.locator("#hosts input:checked")).to_have_value("claude")
     expect(tab.locator("#status")).to_have_text("stopped")
     with preview(project, ".", "--port", port):
         expect(tab.locator("#status")).to_have_text("passes")
-        expect(shown).to_have_text("typed")
+        expect_shown(tab, "#out", "typed")
         project.write({"index.result.json": {"high": "edited"}})
-        expect(shown).to_have_text("edited")
+        expect_shown(tab, "#out", "edited")
 
 
 def test_it_shows_a_servers_own_view_and_its_stderr_and_keeps_a_late_reply_out(project, tab):
@@ -161,7 +172,7 @@ def test_a_resize_tells_the_app_and_nothing_overflows_a_phone(project, tab):
         tab.goto(url)
         expect(tab.locator("#status")).to_have_text("1 error")
         tab.set_viewport_size({"width": 320, "height": 640})
-        expect(view_of(tab).locator("#out")).to_have_text("296")
+        expect_shown(tab, "#out", "296")
         assert tab.evaluate("document.documentElement.scrollWidth") == 320
         project.write({"index.meta.json": DECLARED})
         expect(tab.locator("#findings")).to_contain_text("https://covers.example/1.png did not load")
