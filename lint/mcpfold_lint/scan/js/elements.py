@@ -61,7 +61,8 @@ def _set_on(
         evaluator.start_site()
         known = {**_other_attributes(evaluator, element), **others} if tag in ("link", "script", "input") else {}
         yield from _attribute_loads(tag, name, known, evaluator.value(value), value)
-    if tags - {""} or name in ("data", "ping"):
+    # What these load depends on the tag alone, so the URL cannot tell.
+    if tags - {""} or name in ("data", "ping", "xlink:href"):
         return
     if tags or any(owner.kind in (Is.UNKNOWN, Is.GLOBAL) for owner in owners):
         doubt = None if tags or is_element else _MAYBE_NOT_AN_ELEMENT
