@@ -6,7 +6,7 @@ from typing import Any
 
 from mcpfold_lint import files, json_text, limits
 from mcpfold_lint.errors import InputError
-from mcpfold_lint.source import Source
+from mcpfold_lint.source import Source, unify_newlines
 
 from .errors import OutputError
 from .site.inputs import digest
@@ -25,8 +25,8 @@ def _serialised(meta: dict[str, Any]) -> bytes:
 
 
 def _page_digest(page: bytes) -> str:
-    """Of the page as a browser reads it, so that a checkout with CRLF line ends still matches."""
-    return digest(files.decode("", page).data)[:_DIGEST_LENGTH]
+    """A checkout with CRLF line ends still matches."""
+    return digest(unify_newlines(page))[:_DIGEST_LENGTH]
 
 
 def _meta_digest(meta: dict[str, Any]) -> str:
