@@ -145,3 +145,11 @@ def test_threejs_needs_eval_once_it_has_a_scene(project, packages):
     html, scene = (packages / ".published/threejs.html").read_bytes(), {"code": "new THREE.Scene()"}
     report = verified(project, Case(html, {"tool_input": scene, "hosts": ["spec", "claude"]}))
     assert [(error.blocked, error.hosts) for error in report.errors] == [("eval", ("spec",))]
+
+
+@pytest.mark.parametrize("name", ["blocked-download", "view-navigated", "uncaught-error", "policy-violation"])
+def test_the_helper_of_a_built_page_hides_no_fault(name, project):
+    failing = RULE_CASES[name][0]
+    built = project.build({"index.html": failing.html + "<a href='#top'>top</a>"}, check=False)
+    assert "navigation" in built.html
+    assert name in [rule for rule, _ in found(verified(project, Case(built.html, failing.options)))]

@@ -77,8 +77,8 @@ function watchDownloads() {
   addEventListener("click", onClick, true);
   // A link that is made only to be clicked is in no document, so its click does not reach the window.
   for (const name of ["click", "dispatchEvent"]) {
-    intercept(HTMLAnchorElement.prototype, name, (native, args, link) => {
-      if (!link.isConnected) link.addEventListener("click", onClick);
+    intercept(HTMLElement.prototype, name, (native, args, link) => {
+      if (link instanceof HTMLAnchorElement && !link.isConnected) link.addEventListener("click", onClick);
       return native(...args);
     });
   }
