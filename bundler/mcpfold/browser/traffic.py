@@ -88,7 +88,8 @@ class Traffic:
         if event.get("canceled") or blocker == "csp" or "CSP" in error:
             self._end(event)
         else:
-            self._end(event, blocker or event.get("corsErrorStatus", {}).get("corsError") or _REASONS.get(error, error))
+            refusal = blocker or event.get("corsErrorStatus", {}).get("corsError")
+            self._end(event, str(refusal or _REASONS.get(error, error)))
 
     def _end(self, event: Json, reason: str = "") -> None:
         if request := self._open.pop(event["requestId"], None):
