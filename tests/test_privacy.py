@@ -136,3 +136,19 @@ def test_a_path_given_to_an_unknown_client_is_embedded_only_from_what_is_publish
     assert embedded(project, code, {"data/a.json": "1", **NEIGHBOURS}) == []
     assert embedded(project, code + "console.log(1);" * 50, {}) == ["data/a.json"]
     assert embedded(project, code.replace("a.json", "b.json"), {"public/data/b.json": "1"}) == ["public/data/b.json"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "fetch('users.json', {method: 'PUT', body: '[]'})",
+        "const request = new XMLHttpRequest(); request.open('post', 'users.json')",
+        "navigator.sendBeacon('users.json', '[]')",
+        "new EventSource('users.json')",
+    ],
+)
+def test_a_request_that_only_a_server_can_answer_embeds_no_file(code, project):
+    assert embedded(project, code, {"users.json": "[]"}) == []
+    with pytest.raises(mcpfold.CheckFailed, match="unserved-url"):
+        project.build()
+    assert embedded(project, "fetch('users.json', {method: 'GET'})", {}) == ["users.json"]

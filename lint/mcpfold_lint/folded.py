@@ -46,6 +46,11 @@ def key_pattern(key: str) -> re.Pattern[str]:
     return re.compile(".*".join(map(re.escape, re.split(f"{HOLE}+", key, maxsplit=4))))
 
 
+def could_be_a_file(load: Load) -> bool:
+    """Whether the helper could answer a load, if it had the file."""
+    return load.kind not in (Kind.FRAME, Kind.OBJECT, Kind.BASE) and Trait.NEEDS_SERVER not in load.traits
+
+
 @dataclass(frozen=True)
 class Embedded:
     base: str = urls.OWN_ORIGIN + "/"
@@ -70,7 +75,7 @@ class Embedded:
         if Trait.HINT in load.traits and key.startswith("/") and "links" in self.helpers:
             return None
         is_here = any(map(key_pattern(key).fullmatch, self.keys)) if HOLE in key else key in self.keys
-        if not is_here or load.kind in (Kind.FRAME, Kind.OBJECT, Kind.BASE):
+        if not is_here or not could_be_a_file(load):
             return load
         shown_as = "blob:" if in_worker and load.kind is Kind.SCRIPT else _SHOWN_AS.get(load.kind)
         is_sprite = load.kind is Kind.IMAGE and Trait.SAME_ORIGIN in load.traits

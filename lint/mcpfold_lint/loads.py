@@ -42,6 +42,8 @@ class Trait(StrEnum):
     """Refused from any other origin, whatever the policy."""
     HINT = "hint"
     """A preload: nothing runs or shows."""
+    NEEDS_SERVER = "needs server"
+    """It sends data or holds a connection open, so no file can answer it."""
     IN_WORKER = "in worker"
     BY_SCRIPT = "by script"
     ANY_ELEMENT = "any element"

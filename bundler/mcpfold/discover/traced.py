@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 
 from mcpfold_lint import files, urls
 from mcpfold_lint.errors import InputError
-from mcpfold_lint.folded import key_of, url_of
+from mcpfold_lint.folded import could_be_a_file, key_of, url_of
 from mcpfold_lint.loads import HOLE, Kind, Load, Trait
 from mcpfold_lint.media_types import MEDIA_TYPES, extension, likely_kind
 from mcpfold_lint.scan.page import Page
@@ -40,7 +40,7 @@ def files_loaded(site: Site, page: Page, loads: Iterable[Load], included: Set[st
 
 def _url(load: Load, base: str) -> str | None:
     """Where a load goes, if it is one that the helper could answer."""
-    is_answerable = load.kind not in (Kind.FRAME, Kind.OBJECT, Kind.BASE) and Trait.HINT not in load.traits
+    is_answerable = could_be_a_file(load) and Trait.HINT not in load.traits
     return urls.join(load.url, base) if is_answerable and Trait.BY_SCRIPT in load.traits else None
 
 

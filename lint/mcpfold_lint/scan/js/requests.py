@@ -7,19 +7,20 @@ from ... import urls
 from ...loads import HOLE, Doubt, Kind, Load, Trait
 from .evaluate import Evaluator
 from .evaluation import Call
-from .syntax import arguments, call_of, literal
+from .syntax import arguments, call_of, key_name, literal
 from .tree import Node
 from .values import Is, Value, Values, as_text
 
 # Code that puts the page's origin before a relative base does not put it before an absolute one as well.
 _ABSOLUTE_UNDER_THE_PAGE = re.compile(rf"{re.escape(urls.OWN_ORIGIN)}[/{HOLE}]*\w+:/")
 _WORKER = frozenset({Trait.SAME_ORIGIN})
+_TO_A_SERVER = frozenset({Trait.NEEDS_SERVER})
 LOADERS: dict[str, tuple[Kind, frozenset[Trait]]] = {
     "fetch": (Kind.CONNECT, frozenset()),
-    "WebSocket": (Kind.CONNECT, frozenset()),
-    "EventSource": (Kind.CONNECT, frozenset()),
-    "WebTransport": (Kind.CONNECT, frozenset()),
-    "navigator.sendBeacon": (Kind.CONNECT, frozenset()),
+    "WebSocket": (Kind.CONNECT, _TO_A_SERVER),
+    "EventSource": (Kind.CONNECT, _TO_A_SERVER),
+    "WebTransport": (Kind.CONNECT, _TO_A_SERVER),
+    "navigator.sendBeacon": (Kind.CONNECT, _TO_A_SERVER),
     "Audio": (Kind.MEDIA, frozenset()),
     "importScripts": (Kind.SCRIPT, frozenset()),
     "Worker": (Kind.WORKER, _WORKER),
@@ -53,9 +54,22 @@ def url_loads(
             yield Load(kind, url, via, site.span, frozenset(traits), doubt, spelt_at=spelt_at)
 
 
+def _traits_of(method: Node | None) -> frozenset[Trait]:
+    """A method that is not written out is taken for GET."""
+    sends = method and (literal(method) or "GET").upper() not in ("GET", "HEAD")
+    return _TO_A_SERVER if sends else frozenset()
+
+
+def _method_in(options: Node) -> Node | None:
+    pairs = (child for child in options.children if child.type == "pair") if options.type == "object" else ()
+    return next((pair["value"] for pair in pairs if key_name(pair["key"]) == "method"), None)
+
+
 def request(evaluator: Evaluator, call: Call, name: str) -> Iterator[Load]:
     kind, traits = LOADERS[name]
     via = f"new {name}()" if call.node.type == "new_expression" else f"{name}()"
+    if name == "fetch":
+        traits = _traits_of(_method_in(call.place_of(1)))
     if kind is Kind.WORKER and "module" in call.place_of(1).text and call.place_of(1) is not call.node:
         traits |= {Trait.MODULE}
     for index in range(len(call.arguments or [0]) if name == "importScripts" else 1):
@@ -76,7 +90,7 @@ def xhr(evaluator: Evaluator, member: Node) -> Iterator[Load]:
     is_xhr = any(owner.kind is Is.NATIVE and owner.text == "XMLHttpRequest" for owner in owners)
     looks_like_one = (literal(given[0]) or "").upper() in _HTTP_METHODS
     if is_xhr or (looks_like_one and any(owner.kind in (Is.UNKNOWN, Is.NATIVE) for owner in owners)):
-        yield from url_loads(evaluator.value(given[1]), Kind.CONNECT, "XMLHttpRequest", given[1])
+        yield from url_loads(evaluator.value(given[1]), Kind.CONNECT, "XMLHttpRequest", given[1], _traits_of(given[0]))
 
 
 def worklet(evaluator: Evaluator, member: Node) -> Iterator[Load]:
