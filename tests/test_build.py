@@ -193,10 +193,15 @@ def test_nothing_private_gets_in_by_a_guess(code, project):
     assert "hunter2" not in project.build({"index.html": module(), "main.js": code, **SECRETS}, check=False).html
 
 
-def test_a_computed_require_beside_the_page_is_refused(project):
+@pytest.mark.parametrize("folder", ["", "lib/"])
+def test_a_computed_require_is_refused(folder, project):
     with pytest.raises(mcpfold.InputError, match="could be any file"):
         project.build(
-            {"index.html": module(), "main.js": "require(`./${location.hash}.js`)", "server.js": "var hunter2"}
+            {
+                "index.html": module(),
+                "main.js": f"require(`./{folder}${{location.hash}}.js`)",
+                f"{folder}server.js": "var hunter2",
+            }
         )
 
 

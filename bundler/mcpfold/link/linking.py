@@ -131,10 +131,10 @@ def _build(job: Job, expected: Authorship, flags: Sequence[str]) -> tuple[Build,
 def _refuse_open_patterns(build: Build) -> None:
     """esbuild bundles every file that a computed `require()` could name, private ones too."""
     for each in build.imports:
-        if each.is_external and "node_modules/" not in each.importer and re.match(r"(\.\.?/)+[^/]*\*", each.target):
+        if each.is_external and "node_modules/" not in each.importer and re.match(r"\.\.?/.*\*", each.target):
             importer = files.label(build.modules[each.importer].id.path)
-            message = f"{importer} computes a name that could be any file beside it"
-            raise InputError(message, hint="Put the files in a folder of their own, and name that folder.")
+            message = f"{importer} gives require() a computed name, which could be any file that matches {each.target}"
+            raise InputError(message, hint="Write each name out, or load scripts with import() and data with fetch().")
 
 
 def _starts(build: Build, output: str, request: LinkRequest) -> list[str]:
