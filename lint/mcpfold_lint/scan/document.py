@@ -80,6 +80,11 @@ class Element:
     def get(self, name: str) -> str:
         return self.attributes.get(name, "")
 
+    @property
+    def tag_for_scripts(self) -> str:
+        """A folded `<link>` is stated as a `<style>`, but the page's scripts still find the link."""
+        return self.node.tag or self.tag
+
     def words(self, name: str) -> list[str]:
         return self.get(name).lower().split()
 

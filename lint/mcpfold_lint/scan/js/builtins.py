@@ -50,6 +50,8 @@ def global_value(path: str) -> Values:
 def member(owner: Value, name: str) -> Values:
     if element := dom.member(owner, name):
         return (element,)
+    if url := dom.first_url(owner, name):
+        return union([text(url), UNKNOWN])
     if owner.kind is Is.GLOBAL:
         if owner.text == "import.meta" and name == "url" and owner.node:
             return text(owner.node.script.url or _PAGE)

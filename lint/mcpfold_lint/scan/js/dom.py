@@ -2,6 +2,7 @@
 
 import re
 
+from ... import urls
 from ..attributes import url_names
 from ..document import Element
 from .evaluation import Evaluation
@@ -28,6 +29,7 @@ _ALWAYS_AN_ELEMENT = (
     *("parentElement", "currentTarget"),
 )
 _RELATIVES = ("firstChild", "lastChild", "nextSibling", "previousSibling", "parentNode")
+_SWITCHED = ((Is.ELEMENT, "img", "src"), (Is.ELEMENT, "link", "href"))
 _LAST_TAG = re.compile(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)(?:[.#:\[][^\s>+~,]*)?$")
 _META_BY_NAME = re.compile(r"""meta\[name=["']?([^"'\]]+)["']?\]""")
 _LONGEST_QUERY = 200
@@ -48,6 +50,15 @@ def attribute(element: Element, name: str) -> Value | None:
     """An empty one is there for a script to fill in, so its value is unknown."""
     is_setting = name.startswith("data-") or name == "content"
     return Value(Is.TEXT, element.get(name)) if is_setting and element.get(name) else None
+
+
+def first_url(owner: Value, name: str) -> str:
+    """The local file that an image or a stylesheet starts with, from which a script may derive the name of another."""
+    element = owner.element
+    if element is None or (owner.kind, owner.text, name) not in _SWITCHED:
+        return ""
+    url = element.get(f"data-mcpfold-{name}") or element.node.attributes.get(name) or ""
+    return url if urls.is_relative(url) else ""
 
 
 def member(owner: Value, name: str) -> Value | None:
@@ -72,7 +83,7 @@ def found(evaluator: Evaluation, method: str, query: str) -> Values:
     selector = {"getElementsByClassName": f".{query}", "getElementsByName": f'[name="{query}"]'}.get(method, query)
     if method == "getElementById" or (method == "querySelector" and re.fullmatch(r"#[\w-]+", query)):
         element = document.ids.get(query.removeprefix("#"))
-        return (Value(Is.ELEMENT, element.tag if element else "", element=element),)
+        return (Value(Is.ELEMENT, element.tag_for_scripts if element else "", element=element),)
     if method == "querySelector" and (meta := _META_BY_NAME.fullmatch(query)):
         named = (each for each in document.elements if each.tag == "meta" and each.get("name") == meta[1])
         return (Value(Is.ELEMENT, "meta", element=next(named, None)),)

@@ -76,7 +76,7 @@ class Evaluation(ABC):
         tags: dict[str, list[str]] = {}
         for element in self.document.elements:
             for name in element.get("class").split():
-                tags.setdefault(name, []).append(element.tag)
+                tags.setdefault(name, []).append(element.tag_for_scripts)
         return tags
 
     @abstractmethod

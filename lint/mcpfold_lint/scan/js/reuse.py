@@ -30,7 +30,7 @@ def _inputs(scripts: list[Script], document: Document, imports: ImportMap) -> ob
     code = [(each.data, each.is_module, each.url, each.role, each.owner_tag, each.is_whole) for each in scripts]
     positions = {element.node.mem_id: position for position, element in enumerate(document.elements)}
     parents = [element.node.parent and positions.get(element.node.parent.mem_id) for element in document.elements]
-    markup = [(element.tag, element.attributes) for element in document.elements]
+    markup = [(element.tag, element.attributes, element.node.attributes) for element in document.elements]
     texts = [element.text.data for element in document.elements if element.tag == "script"]
     return code, markup, parents, texts, imports.scopes
 

@@ -56,7 +56,7 @@ def read_global(evaluator: Evaluation, name: str) -> Values:
     if written := _written_values(evaluator, binding, None, None):
         return written
     element = evaluator.document.ids.get(name)
-    return (Value(Is.ELEMENT, element.tag, element=element) if element else Value(Is.GLOBAL, name),)
+    return (Value(Is.ELEMENT, element.tag_for_scripts, element=element) if element else Value(Is.GLOBAL, name),)
 
 
 def _writes(evaluator: Evaluation, binding: Binding, use: Node | None) -> Mentions:
