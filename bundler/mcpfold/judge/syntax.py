@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from mcpfold_lint import search
 from mcpfold_lint.remarks import Remark, Topic
 from mcpfold_lint.scan.attributes import script_type
 from mcpfold_lint.scan.document import Document
@@ -16,6 +17,7 @@ from ..link.service import Message, Service
 _AS_MODULE = b"\nexport{};break mcpfold"
 # esbuild refuses this `return` if the code has module syntax, and says where that is.
 _AS_CLASSIC = b"\nconst mcpfoldEnd=0;return;break mcpfold"
+_PLUS_BETWEEN_STRINGS = rb"""["']\s*\+\s*["']"""
 _OUR_BREAK = 'There is no containing label named "mcpfold"'
 # A link's code is often a mere placeholder, such as `void()`, which does no harm by failing.
 _NOT_PLAIN_CODE = (Role.BABEL, Role.LINK)
@@ -41,9 +43,16 @@ def _span(where: Message, code: Source) -> Span:
     return code.span(start, min(start + max(where["length"], 1), end))
 
 
-def _start_parsing(service: Service, code: Source, ending: bytes) -> Callable[[], list[_Fault]]:
+def _for_esbuild(code: bytes) -> bytes:
+    """Code with the same syntax and the same offsets."""
     # esbuild counts these two as line breaks, and nothing else that names lines does.
-    ticket = service.transform(code.data.replace("\u2028".encode(), b"   ").replace("\u2029".encode(), b"   ") + ending)
+    code = code.replace("\u2028".encode(), b"   ").replace("\u2029".encode(), b"   ")
+    # It joins strings that are added to each other, which for a long chain takes quadratic time.
+    return search.pattern(_PLUS_BETWEEN_STRINGS).sub(lambda match: match[0].replace(b"+", b"%"), code)
+
+
+def _start_parsing(service: Service, code: Source, ending: bytes) -> Callable[[], list[_Fault]]:
+    ticket = service.transform(_for_esbuild(code.data) + ending)
 
     def fault(error: Message) -> _Fault:
         span = _span(error["location"], code)
