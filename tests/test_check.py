@@ -87,7 +87,7 @@ def test_the_index_of_a_list_finds_every_entry_that_can_match(entries, host, pat
 
 
 def test_a_diagnostic_on_a_500_kb_line_is_short_and_exact():
-    padding = "var é = 1;" * 50_000
+    padding = "x.é = 100;" * 50_000
     report = check(f"<script>{padding}fetch('{A}/x');{padding}</script>", {"connectDomains": [B]})
     assert (report.errors[0].line, report.errors[0].column) == (1, len(f"<script>{padding}fetch(") + 1)
     assert max(map(len, str(report).splitlines())) < 120
@@ -208,6 +208,7 @@ def test_explain(project):
 
 
 @pytest.mark.parametrize("case", PUBLISHED, ids=lambda case: case.stem)
+@pytest.mark.large
 def test_published_app_with_the_fast_path_and_a_full_parse(case, packages, monkeypatch):
     def findings():
         report = mcpfold.check(packages / f".published/{case.stem}.html", meta={"ui": app["ui"]}, cache=False)

@@ -52,7 +52,7 @@ def test_apps_are_found_from_any_subfolder(name, prefix, project):
 
 
 def test_development_allows_loopback_and_production_does_not(configured):
-    assert configured.findings("check", "--env", "development") == []
+    assert configured.findings("check", "--env", "development", "--app", "one") == []
     findings = configured.findings(
         "build",
         "--env",

@@ -76,9 +76,6 @@ def test_a_name_that_differs_only_in_case_is_named(files, project):
         ),
         ({"index.html": module(), "main.js": "\nimport './gone.js'"}, "main.js:2:8"),
         ({"index.html": module(), "main.js": "\nlet é = ;"}, "main.js:2:9"),
-        ({"index.html": page("<script src=a.js></script>"), "a.js": "\nlet é = ;"}, "a.js:2:9"),
-        ({"index.html": page("<script src=a.js></script>"), "a.js": "function f() {"}, "a.js:1:15"),
-        ({"index.html": script("\nlet = = 1")}, "index.html:5:"),
         ({"index.html": page(), "index.meta.json": '{"ui": {},}'}, "index.meta.json:1:10"),
     ],
 )
@@ -90,6 +87,20 @@ def test_bad_input_is_one_message_with_its_place(files, place, project):
         True,
     )
     assert f"--> {place}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"index.html": page("<script src=a.js></script>"), "a.js": "\nlet é = ;"}, "a.js:2:9"),
+        ({"index.html": page("<script src=a.js></script>"), "a.js": "function f() {"}, "a.js:1:15"),
+        ({"index.html": script("\nlet = = 1")}, "index.html:5:"),
+    ],
+)
+def test_a_classic_script_that_does_not_parse_is_one_finding_with_its_place(files, place, project):
+    result = project.write(files | EARLIER).run(*BUILD)
+    assert (result.returncode, result.stdout.count("error[syntax-error]"), is_untouched(project)) == (1, 1, True)
+    assert f"--> {place}" in result.stdout
 
 
 @pytest.mark.parametrize("flags", [("-o", "index.html"), ("-o", "a.js"), ("-o", "index.htm"), ("-o", "x.html", "--meta", "x.meta.json"), ("-o", "x.html")])  # fmt: skip
@@ -134,6 +145,8 @@ def test_an_interrupted_build_leaves_the_earlier_output_and_no_process(victim, p
         [*MCPFOLD, *BUILD], env=os.environ | {"TEST_MARKER": str(project.root)}, stderr=subprocess.PIPE, text=True
     ) as build:
         (esbuild,) = wait_until(lambda: set(processes_with(marker)) - {build.pid})
+        # One that dies before it has been given any work is simply started again.
+        wait_until(lambda: int(Path(f"/proc/{esbuild}/statm").read_text().split()[1]) > 20_000)
         os.kill(
             *{
                 "ctrl-c": (build.pid, signal.SIGINT),
@@ -185,7 +198,7 @@ OVER_LIMIT = {
         [f"@import '{number + 1}.css';" * 9 for number in range(20)] + [""]
     ),
     "the nesting of documents": lambda: {"index.html": page("<iframe src=index.html></iframe>" * 9)},
-    "the size of the repeated files": lambda: {
+    "the total size of the input": lambda: {
         "index.html": page("<template>" + "<img src=a.png>" * 999),
         "a.png": png(999, 333),
     },

@@ -74,7 +74,7 @@ CASES = {
     "unchecked-script": lambda: tuple(check(page(f'<script type="importmap">{body}</script>')) for body in ("{imports: {}}", '{"imports": {}}')),
     "blocked-dialog": lambda: (check(script("confirm('Sure?')")), check(script("dialog.confirm('Sure?')"))),
     "blocked-link": lambda: tuple(check(page(f'<a href="{A}" target="_blank">x</a>'), hosts=host) for host in ("spec", "chatgpt")),
-    "view-exit": lambda: tuple(check(page(f'<a href="about.html"{more}>About</a>')) for more in ("", " download")),
+    "view-exit": lambda: tuple(check(page(f'<a href="{url}">About</a>')) for url in ("about.html", "#about")),
     "fragment-link": lambda: tuple(check(page('<a href="#top">x</a>'), hosts=host) for host in ("spec", "vscode")),
     "unguarded-storage": lambda: (check(script("localStorage.getItem('a')")), check(script("try { localStorage.getItem('a') } catch {}"))),
     "own-policy": lambda: tuple(check(page("<script>1</script>", f'<meta http-equiv="{name}" content="script-src \'self\'">')) for name in ("Content-Security-Policy", "X-Other")),
