@@ -279,3 +279,13 @@ def test_a_vendored_script_is_a_dependency(project, cdn, chromium_path):
     cdn.routes["/lib.js"] = b"window.run = code => eval(code);"
     bundle = project.build({"index.html": page(f'<script src="{cdn.origin}/lib.js"></script>')}, vendor=True)
     assert [(f.rule, f.package) for f in bundle.report.warnings] == [("dormant-code", "127.0.0.1")]
+
+
+def test_a_later_check_agrees_on_a_minified_chunk_whose_string_has_short_lines(project):
+    face = "@font-face{font-family:F;src:url(https://cdn.jsdelivr.net/npm/@sap-theming/theme/fonts/%d.woff2)}"
+    font = "\n\n".join(face % number for number in range(30))
+    code = f"import'./b.js';{MINIFIED};document.head.append(Object.assign(document.createElement('style'),{{textContent:`\n\n{font}\n`}}))"
+    built = project.build({"index.html": module(), "main.js": code, "b.js": f"window.b=1;{MINIFIED}"}, browser=False)
+    assert [finding.rule for finding in built.report.warnings] == ["undeclared-origin"]
+    assert rules(mcpfold.check_html(built.html, browser=False)) == ["undeclared-origin"]
+    assert mcpfold.check_html(built.html, browser=False).errors == []

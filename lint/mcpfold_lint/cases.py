@@ -27,9 +27,15 @@ class Case:
     known: packages.Entry | None
     site: str = ""
     """A key that is the same whether the page is judged as it is built or read back from its file."""
+    twin_sites: tuple[str, ...] = ()
+    """Other sites of the built page that lead back to the same place. A later check sees each on its own."""
     has_comment: bool = False
     is_silenced: bool = False
     """By a comment, or by `--ignore`."""
+
+    @property
+    def sites(self) -> tuple[str, ...]:
+        return (self.site, *self.twin_sites)
 
     @property
     def severity(self) -> Severity:
@@ -69,16 +75,16 @@ def _with_sites(context: Context) -> Iterator[tuple[Rule, Problem, str]]:
 def _one_to_a_site(cases: list[Case]) -> list[Case]:
     """A call whose URL has several forms is reported once, by the worst. Each origin still needs its own finding."""
     worst: dict[object, int] = {}
-    kept: dict[object, Case] = {}
+    alike: dict[object, list[Case]] = defaultdict(list)
     for case in sorted(cases, key=lambda case: case.severity.rank):
         problem = case.problem
         is_milder = worst.setdefault((problem.span, problem.directive), case.severity.rank) < case.severity.rank
         if not problem.directive:
-            kept[case] = case
+            alike[case].append(case)
         elif problem.addition or not is_milder:
-            kept.setdefault((case.rule.name, problem.span, problem.directive, problem.blocked, problem.hosts), case)
-    chosen = set(kept.values())
-    return [case for case in cases if case in chosen]
+            alike[case.rule.name, problem.span, problem.directive, problem.blocked, problem.hosts].append(case)
+    twins = {first: tuple(other.site for other in others) for first, *others in alike.values()}
+    return [replace(case, twin_sites=twins[case]) for case in cases if case in twins]
 
 
 def _case(rule: Rule, problem: Problem, owner: Owner, context: Context) -> Case:
@@ -127,7 +133,7 @@ def cases_of(context: Context, record: Record) -> list[Case]:
         span, owner = _blamed(problem, page_path)
         by_line = comments_by_line(span.source, owner.package is not None)
         comments = by_line.get(span.source.position(span.start)[0], ()) if by_line else ()
-        owner = Owner(is_app=False, package=record.packages[site]) if site in record.packages else owner
+        owner = Owner(is_app=False, package=record.packages[site] or None) if site in record.packages else owner
         has_comment = (
             site in ignored
             # Pages of the first release list what was silenced in <meta> tags.

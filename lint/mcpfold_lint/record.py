@@ -23,7 +23,7 @@ class Record:
     ignored: Sequence[str] = ()
     """The sites that ignore comments silenced."""
     packages: Mapping[str, str] = field(default_factory=dict)
-    """The package that each site of a dependency is in."""
+    """The package that each site of a dependency is in. It is empty for minified code of unknown source."""
     settled: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For each host, the suspects that a run never reached."""
 

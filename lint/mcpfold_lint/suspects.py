@@ -127,9 +127,10 @@ def record_of(cases: Sequence[Case], context: Context, record: Record, outcome: 
             open_hosts = _open_hosts(case, context, record)
             for host in _hosts_of(case, context):
                 if host not in open_hosts or outcome.obstacles[host] is None:
-                    settled[host].add(case.site)
+                    settled[host].update(case.sites)
+    not_the_apps = (case for case in cases if not case.owner.is_app and case.is_worth_recording)
     return Record(
-        sorted({case.site for case in cases if case.has_comment}),
-        {case.site: case.owner.package for case in cases if case.owner.package and case.is_worth_recording},
+        sorted({site for case in cases if case.has_comment for site in case.sites}),
+        {site: case.owner.package or "" for case in not_the_apps for site in case.sites},
         {host: sorted(sites) for host, sites in settled.items()},
     )
