@@ -282,7 +282,7 @@ def test_a_vendored_script_is_a_dependency(project, cdn, chromium_path):
 
 
 def test_a_later_check_agrees_on_a_minified_chunk_whose_string_has_short_lines(project):
-    face = "@font-face{font-family:F;src:url(https://cdn.jsdelivr.net/npm/@sap-theming/theme/fonts/%d.woff2)}"
+    face = "@font-face { font-family: F; src: url(https://cdn.jsdelivr.net/npm/@sap-theming/theme/fonts/%d.woff2) }"
     font = "\n\n".join(face % number for number in range(30))
     code = f"import'./b.js';{MINIFIED};document.head.append(Object.assign(document.createElement('style'),{{textContent:`\n\n{font}\n`}}))"
     built = project.build({"index.html": module(), "main.js": code, "b.js": f"window.b=1;{MINIFIED}"}, browser=False)

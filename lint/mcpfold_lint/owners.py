@@ -15,6 +15,8 @@ _ON_WEB = re.compile(r"https?://(?:[^/@]*@)?([^/:]+)")
 # Operators and punctuation of JS and CSS, without and with the space that people leave.
 _TIGHT = re.compile(rb"""[\w$)\]]=[^=\s"']|[\w)]\{|[;,]\S|:[\w"]|\}[\w$}]""")
 _SPACED = re.compile(rb" =>? |\) \{|[;,:] \S")
+_OPENS_A_TEMPLATE = re.compile(rb"[=(,:?+\[]`(?![;,.:+)\]}])")
+_LONGEST_TEMPLATE = 50_000
 
 
 class Owner(NamedTuple):
@@ -38,13 +40,20 @@ def _is_tight(line: bytes, least: int) -> bool:
     return len(_TIGHT.findall(line)) >= max(least, len(_SPACED.findall(line)) + 1)
 
 
-def _is_minified(span: Span) -> bool:
-    """A minifier may leave short lines, inside template strings, but there is always a long one near by."""
-    data, at = span.source.data, span.start
+def _is_minified_at(data: bytes, at: int) -> bool:
+    """A minifier may break its lines, but there is always a long one near by."""
     own_line = data[max(0, at - 400) : at].rpartition(b"\n")[2] + data[at : at + 400].partition(b"\n")[0]
     if not _is_tight(own_line, 5):
         return False
     return any(len(line) >= 500 and _is_tight(line, 30) for line in data[max(0, at - 4000) : at + 4000].split(b"\n"))
+
+
+def _is_minified(span: Span) -> bool:
+    """A minifier leaves the lines of a template string as they are, so there the code that opens it decides."""
+    data, at = span.source.data, span.start
+    quote = data.rfind(b"`", max(0, at - _LONGEST_TEMPLATE), at)
+    is_in_template = quote >= 0 and _OPENS_A_TEMPLATE.match(data, max(0, quote - 1)) is not None
+    return _is_minified_at(data, at) or (is_in_template and _is_minified_at(data, quote))
 
 
 def owner_of(span: Span, page_path: str) -> Owner:
