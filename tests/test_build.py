@@ -343,3 +343,12 @@ def test_an_inline_script_cut_short_is_explained(project):
 def test_a_minified_bundle_that_imports_nothing_is_not_linked_again(project):
     code = "const keptName='import it';" + "console.log(keptName);" * 50
     assert code in project.build({"index.html": module(), "main.js": code}).html
+
+
+def test_a_finding_deep_in_a_linked_template_has_its_own_line(project):
+    filler = "  <p>a line of the card's markup</p>\n" * 9
+    images = ("https://a.example/1.png", "https://b.example/${name}.png", "https://c.example/1.png")
+    markup = "".join(f'{filler}<img src="{url}">\n${{name}}\n' for url in images)
+    with pytest.raises(mcpfold.CheckFailed) as failure:
+        project.build({"index.html": module("main.ts"), "main.ts": f"const name = location.hash;\ndocument.body.innerHTML = `\n{markup}`"})  # fmt: skip
+    assert [(finding.line, finding.column) for finding in failure.value.report.errors] == [(12, 11), (23, 11), (34, 11)]

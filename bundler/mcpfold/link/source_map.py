@@ -71,8 +71,13 @@ class Origin:
         """The marked text, if the source has it there, or else the token at the position."""
         at = min(_by_js_lines(source).utf16_offset(self.line + 1, self.column), len(source.data))
         # Inside a long string the map knows only where the string starts, and escapes may have been longer.
-        if (exact := source.data.find(marked, at, at + 8 * self.beyond + len(marked))) >= 0:
-            return source.span(exact, exact + len(marked))
+        end = at + 8 * self.beyond + len(marked)
+        # A template may go on for many lines, of which the map says nothing.
+        is_in_template = source.data.startswith((b"`", b"}"), at) and not marked.startswith(b"`")
+        # The names in a substitution may have been shortened, so the text before it has to do.
+        for text in (marked, marked.partition(b"${")[0] if is_in_template else b""):
+            if text and (exact := source.data.find(text, at, None if is_in_template else end)) >= 0:
+                return source.span(exact, exact + len(text))
         token = _TOKEN.match(source.data, at)
         return source.span(at, token.end() if token else at)
 
