@@ -121,7 +121,7 @@ def decided(cases: Sequence[Case], context: Context, record: Record, outcome: Ou
 
 def record_of(cases: Sequence[Case], context: Context, record: Record, outcome: Outcome) -> Record:
     """What a later check of the page needs to know to come to the same verdict."""
-    settled = defaultdict(set)
+    settled: dict[str, set[str]] = defaultdict(set)
     for case in cases:
         if case.is_suspect and case not in outcome.evidence.confirmed:
             open_hosts = _open_hosts(case, context, record)
