@@ -3,11 +3,11 @@
 import sys
 
 from measure import medians, ratio_row, table
-from workspace import APPS, MCPFOLD, VITE, WORK
+from workspace import APPS, MCPFOLD, NODE, VITE, WORK
 
 COMMANDS = {
     "singlefile": [*VITE, "--config", WORK / "singlefile.config.js"],
-    "baseline": ["node", WORK / "baseline.mjs", "dist/index.html", "out/baseline.html"],
+    "baseline": [NODE, WORK / "baseline.mjs", "dist/index.html", "out/baseline.html"],
     "bun": [
         WORK / "node_modules/.bin/bun",
         "build",

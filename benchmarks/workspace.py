@@ -12,7 +12,9 @@ HERE = Path(__file__).parent.resolve()
 WORK = HERE / "work"
 APPS = ("vanilla", "react", "large", "ui5")
 MCPFOLD = Path(sys.executable).with_name("mcpfold")
-VITE = ("node", WORK / "node_modules/vite/bin/vite.js", "build")
+# The `node` on PATH may be a launcher, whose own start-up would count against the peers.
+NODE = subprocess.check_output(["node", "-p", "process.execPath"], text=True).strip()
+VITE = (NODE, WORK / "node_modules/vite/bin/vite.js", "build")
 HOOK = {
     "id": "check",
     "name": "check",
