@@ -13,6 +13,7 @@ from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.page import Page, scan_page
 from mcpfold_lint.source import Source
 
+from . import parallel
 from .bundle import Bundle, EmbeddedFile
 from .discover.asset_server import suggest_base
 from .discover.cargo import Cargo, carry
@@ -70,6 +71,8 @@ def build_entry(
 ) -> Built:
     """A caller that builds again and again passes an `esbuild` that it keeps."""
     metadata = pages.metadata_of(options, entry.path, inputs)
+    # Importing the validator takes about as long as a small link, for which Python only waits.
+    parallel.ahead(lambda: metadata.meta)
     with nullcontext(esbuild) if esbuild else Service() as service, _vendor(entry, options, inputs) as vendor:
         site = Site(entry.root, inputs, vendor, entry.address)
         job = Job(site, service, read_defines(site, options.define))
