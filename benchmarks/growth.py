@@ -1,6 +1,7 @@
 """How time grows with the input: each shape at one size, and at ten times that."""
 
 import json
+import multiprocessing
 import shutil
 import time
 from functools import partial
@@ -40,7 +41,8 @@ def copies_of_large(count):
 
 def inline_scripts(count):
     scripts = (
-        f"<script>var v{n} = {n}; document.title = v{n}; onclick = () => fetch(v{n})</script>" for n in range(count)
+        f"<script>var v{n} = {n}; document.title = v{n}; onclick = () => fetch(event.detail + v{n})</script>"
+        for n in range(count)
     )
     return building(project("inline", {"index.html": "".join(scripts)}))
 
@@ -70,16 +72,30 @@ SHAPES = {
 
 
 def best_seconds(work, rounds):
-    def seconds():
+    """Each round is in a fork, since a process remembers its last scans."""
+    forks = multiprocessing.get_context("fork")
+
+    def time_it(result):
         start = time.perf_counter()
         work()
-        return time.perf_counter() - start
+        result.value = time.perf_counter() - start
+
+    def seconds():
+        result = forks.Value("d")
+        process = forks.Process(target=time_it, args=(result,))
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise SystemExit("the work failed")
+        return result.value
 
     return min(seconds() for _ in range(min(rounds, 3)))
 
 
 def growth(rounds):
-    """In-process, so that start-up does not hide a curve."""
+    """Through the API, once it is imported, so that start-up does not hide a curve."""
+    inline_scripts(1)()
+    loads(1, are_declared=True)()
     rows = {}
     for name, (size, make) in SHAPES.items():
         small, large = (best_seconds(make(count), rounds) for count in (size, 10 * size))
