@@ -1,6 +1,7 @@
 """Whose code a place is in: the app's, a package's, or nobody can tell."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from .source import Span
@@ -40,12 +41,17 @@ def _is_tight(line: bytes, least: int) -> bool:
     return len(_TIGHT.findall(line)) >= max(least, len(_SPACED.findall(line)) + 1)
 
 
+@lru_cache(maxsize=16)
+def _has_minified_line(code: bytes) -> bool:
+    return any(len(line) >= 500 and _is_tight(line, 30) for line in code.split(b"\n"))
+
+
 def _is_minified_at(data: bytes, at: int) -> bool:
     """A minifier may break its lines, but there is always a long one near by."""
     own_line = data[max(0, at - 400) : at].rpartition(b"\n")[2] + data[at : at + 400].partition(b"\n")[0]
-    if not _is_tight(own_line, 5):
-        return False
-    return any(len(line) >= 500 and _is_tight(line, 30) for line in data[max(0, at - 4000) : at + 4000].split(b"\n"))
+    # Sites that stand close together share one look at their surroundings.
+    centre = at - at % 1000
+    return _is_tight(own_line, 5) and _has_minified_line(data[max(0, centre - 4000) : centre + 5000])
 
 
 def _is_minified(span: Span) -> bool:
