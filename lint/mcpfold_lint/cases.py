@@ -24,7 +24,7 @@ class Case:
     problem: Problem
     """Its span is in the file that was written."""
     owner: Owner
-    known: packages.Entry | None
+    known: packages.PackageFacts | None
     site: str = ""
     """A key that is the same whether the page is judged as it is built or read back from its file."""
     twin_sites: tuple[str, ...] = ()

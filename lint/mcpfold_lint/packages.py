@@ -15,7 +15,7 @@ _SHAPE_REACH = 1500
 
 
 @dataclass(frozen=True)
-class Entry:
+class PackageFacts:
     packages: tuple[str, ...]
     """The first is the name for code that only its shape gives away."""
     about: tuple[str, ...]
@@ -31,9 +31,9 @@ class Entry:
     """Text that the page must hold for `minor` to apply."""
 
 
-def _entry(stored: dict[str, Any]) -> Entry:
+def _entry(stored: dict[str, Any]) -> PackageFacts:
     minor = stored.get("minor", {})
-    return Entry(
+    return PackageFacts(
         tuple(stored["packages"]),
         tuple(stored["about"]),
         stored.get("shape", ""),
@@ -45,7 +45,7 @@ def _entry(stored: dict[str, Any]) -> Entry:
 
 
 @cache
-def entries() -> tuple[Entry, ...]:
+def entries() -> tuple[PackageFacts, ...]:
     return tuple(map(_entry, json.loads(Path(__file__).with_suffix(".json").read_bytes())))
 
 
@@ -53,7 +53,7 @@ def is_known(package: str) -> bool:
     return any(package in entry.packages for entry in entries())
 
 
-def entry_for(rule_name: str, problem: Problem) -> Entry | None:
+def entry_for(rule_name: str, problem: Problem) -> PackageFacts | None:
     """For a problem that is not in the app's own code, and whose span is resolved."""
     source, start, _ = problem.span
     near = source.data[max(0, start - _SHAPE_REACH) : start + _SHAPE_REACH]

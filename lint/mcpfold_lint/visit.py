@@ -72,7 +72,7 @@ class FailedLoad:
 
 
 @dataclass(frozen=True)
-class Refusal:
+class RefusedMessage:
     """A message that the host did not accept."""
 
     method: str
@@ -90,7 +90,7 @@ class FailedCall:
 
 
 @dataclass(frozen=True)
-class Look:
+class Appearance:
     """What the page showed in the end."""
 
     is_blank: bool
@@ -118,7 +118,7 @@ class Visit:
     blocked: tuple[Blocked, ...] = ()
     thrown: tuple[Incident, ...] = ()
     failed: tuple[FailedLoad, ...] = ()
-    refused: tuple[Refusal, ...] = ()
+    refused: tuple[RefusedMessage, ...] = ()
     failed_calls: tuple[FailedCall, ...] = ()
     downloads: tuple[Incident, ...] = ()
     navigations: tuple[Incident, ...] = ()
@@ -128,7 +128,7 @@ class Visit:
     """Whether it looked at the origin of the reply to `ui/initialize`."""
     missed_click: str = ""
     """The selector that could not be clicked. No later click was tried."""
-    look: Look | None = None
+    look: Appearance | None = None
     """None in a settling run, and when the page did not last."""
     picture: bytes = b""
 

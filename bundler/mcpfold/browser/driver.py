@@ -17,7 +17,7 @@ from ..options import Options
 from ..server.session import Session
 from . import bridge
 from .chromium import START_SECONDS, Browser, Gone, listen, new_tab, send
-from .engine import Record, from_policy_report
+from .engine import Recording, from_policy_report
 from .mounting import HOST_SCRIPTS, Mount, asset
 from .sample import Json, Sample
 from .traffic import Traffic
@@ -206,14 +206,14 @@ class _Driver:
         return Ending.FINISHED
 
 
-async def drive(browser: Browser, mount: Mount, errand: Errand) -> tuple[Record, bytes]:
+async def drive(browser: Browser, mount: Mount, errand: Errand) -> tuple[Recording, bytes]:
     """What was seen, and the picture if one was asked for."""
     picture = b""
     async with new_tab(browser) as tab:
         driver = _Driver(tab, mount, errand)
         await asyncio.wait_for(driver.open(), START_SECONDS)
         ending = await driver.run()
-        record = Record(tuple(driver.sightings), _SANDBOX, ending, errand.options.offline)
+        record = Recording(tuple(driver.sightings), _SANDBOX, ending, errand.options.offline)
         if errand.takes_picture and ending is Ending.FINISHED:
             with suppress(Gone, TimeoutError):
                 picture = await driver.picture()

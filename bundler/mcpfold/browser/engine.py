@@ -15,6 +15,7 @@ from mcpfold_lint.findings import Report
 from mcpfold_lint.rules.context import Settings
 from mcpfold_lint.source import Span
 from mcpfold_lint.visit import (
+    Appearance,
     Blocked,
     CallFailure,
     Ending,
@@ -22,8 +23,7 @@ from mcpfold_lint.visit import (
     FailedLoad,
     Handshake,
     Incident,
-    Look,
-    Refusal,
+    RefusedMessage,
     Visit,
 )
 
@@ -40,7 +40,7 @@ _PINNED_ORIGIN = re.compile(rb"""\bpostMessage\([^;\n]{0,300}?,\s*["'`](https?:/
 
 
 @dataclass(frozen=True)
-class Record:
+class Recording:
     """All that was seen of one mounted page."""
 
     sightings: Sequence[Json]
@@ -80,7 +80,7 @@ class _Reader:
     """Reads the sightings of one visit."""
 
     mount: Mount
-    record: Record
+    record: Recording
     by_kind: dict[str, list[Json]]
 
     def own(self, url: str) -> str:
@@ -153,9 +153,9 @@ class _Reader:
             return Incident(match[1].decode(errors="replace"), self.mount.page.span(*match.span(1)))
         return None
 
-    def look(self, seen: Json) -> Look:
+    def look(self, seen: Json) -> Appearance:
         faint = _text(seen, "faintText")
-        return Look(
+        return Appearance(
             is_blank=bool(seen.get("isBlank")),
             ignored_result=bool(seen.get("ignoredResult")),
             height=_number(seen, "height") if "height" in seen else None,
@@ -172,7 +172,7 @@ def _spellings(url: str) -> tuple[str, ...]:
     return (url,) if path == url else (f'"{path}"', f"'{path}'", f"={path}", *([url] if path else []))
 
 
-def visit_of(mount: Mount, record: Record) -> Visit:
+def visit_of(mount: Mount, record: Recording) -> Visit:
     by_kind: dict[str, list[Json]] = defaultdict(list)
     for sighting in record.sightings:
         by_kind[_text(sighting, "kind")].append(sighting)
@@ -190,7 +190,7 @@ def visit_of(mount: Mount, record: Record) -> Visit:
         blocked=tuple(dict.fromkeys(reader.blocked())),
         thrown=reader.incidents("thrown"),
         failed=tuple(reader.failed()),
-        refused=tuple(Refusal(method, reason, reader.quoted(method)) for method, reason in refusals),
+        refused=tuple(RefusedMessage(method, reason, reader.quoted(method)) for method, reason in refusals),
         failed_calls=tuple(reader.failed_calls()),
         downloads=reader.incidents("download"),
         navigations=reader.incidents("stopped") + reader.incidents("left"),

@@ -23,7 +23,7 @@ def best_font(site: Site, sources: list[css.Reference], base: str) -> File | Non
     return site.open(url, source.span, Kind.FONT, source.url)
 
 
-def face_of(sheet: css.Sheet, rule: css.Block, source: css.Reference, preludes: tuple[str, ...]) -> Face:
+def face_of(sheet: css.Sheet, rule: css.RuleBlock, source: css.Reference, preludes: tuple[str, ...]) -> Face:
     data = sheet.source.data
     end = sheet.block_ends.get(rule.start, len(data) + 1) - 1
     body = data[data.index(b"{", rule.start) + 1 : source.statement.start] + data[source.statement.end : end]

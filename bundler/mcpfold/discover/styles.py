@@ -18,7 +18,7 @@ from ..site.files import File
 from . import fonts, leaflet
 from .assets import Asset, Placing, stand_in
 from .job import Job
-from .stylesheet import Conditions, Part, Stylesheet
+from .stylesheet import ImportConditions, Part, Stylesheet
 
 Edit = tuple[int, int, bytes]
 
@@ -112,7 +112,7 @@ def _imported(setting: Setting, reference: css.Reference) -> list[Part]:
         next(setting.imports_met), limits.CSS_IMPORTS, "the number of @import rules, counting repeats,", span
     )
     limits.enforce(len(setting.importers), limits.CSS_IMPORT_DEPTH, "the depth of @import", span)
-    conditions, url = Conditions.parse(reference.detail), urls.join(reference.url, base) or ""
+    conditions, url = ImportConditions.parse(reference.detail), urls.join(reference.url, base) or ""
     inner = replace(setting, preludes=(*setting.preludes, *conditions.preludes()))
     if url.startswith("data:"):
         return _under(conditions, _file_parts(inner, site.decode_data_url(url, span), "@import"))
@@ -129,7 +129,7 @@ def _imported(setting: Setting, reference: css.Reference) -> list[Part]:
     return _under(conditions, _file_parts(inner, file, f"@import in {span.source.path}"))
 
 
-def _under(conditions: Conditions, parts: list[Part]) -> list[Part]:
+def _under(conditions: ImportConditions, parts: list[Part]) -> list[Part]:
     opening = "".join(f"{prelude}{{" for prelude in conditions.preludes()).encode()
     wrapped: list[Part] = []
     for remote, group in groupby(parts, key=lambda part: part.remote):

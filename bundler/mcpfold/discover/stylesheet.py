@@ -15,7 +15,7 @@ _CONDITIONS = re.compile(
 
 
 @dataclass(frozen=True)
-class Conditions:
+class ImportConditions:
     """What follows the URL in an `@import`."""
 
     layer: str | None = None
@@ -32,9 +32,9 @@ class Conditions:
         rules = [self.media and f"@media {self.media}", self.supports and f"@supports {self.supports}"]
         return [*filter(None, rules), *([] if self.layer is None else [f"@layer {self.layer}"])]
 
-    def within(self, outer: "Conditions") -> "Conditions":
+    def within(self, outer: "ImportConditions") -> "ImportConditions":
         layers = [layer for layer in (outer.layer, self.layer) if layer is not None]
-        return Conditions(
+        return ImportConditions(
             ".".join(filter(None, map(str.strip, layers))) if layers else None,
             " and ".join(filter(None, (outer.supports, self.supports))),
             " and ".join(filter(None, (outer.media, self.media))),
@@ -51,7 +51,7 @@ class Part:
 
     text: Source
     assets: tuple[Asset, ...] = ()
-    remote: Conditions | None = None
+    remote: ImportConditions | None = None
 
     def written(self) -> Source:
         if self.remote is None:

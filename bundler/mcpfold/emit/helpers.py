@@ -13,7 +13,7 @@ from ..link.service import Service
 from . import encoding, markup
 
 
-class Part(StrEnum):
+class HelperPart(StrEnum):
     """In the order in which they are joined. They share one scope, so a part may use those that it requires."""
 
     ZOD = auto()
@@ -40,41 +40,41 @@ class Part(StrEnum):
 
 
 _REQUIRES = {
-    Part.NAVIGATION: [Part.CORE],
-    Part.HISTORY: [Part.NAVIGATION],
-    Part.LOCATION: [Part.HISTORY],
-    Part.TAGS: [Part.CORE],
-    Part.SELECTORS: [Part.TAGS],
-    Part.FILES: [Part.CORE],
-    Part.FONTS: [Part.FILES],
-    Part.FETCH: [Part.FILES],
-    Part.XHR: [Part.FETCH],
-    Part.MODULES: [Part.FILES],
-    Part.ELEMENTS: [Part.FILES, Part.TAGS],
-    Part.MARKUP: [Part.ELEMENTS],
-    Part.CSS: [Part.FONTS, Part.ELEMENTS],
-    Part.STYLES: [Part.CSS],
-    Part.SHARED: [Part.CSS],
-    Part.LINKS: [Part.ELEMENTS],
-    Part.SCRIPTS: [Part.ELEMENTS],
-    Part.WORKERS: [Part.FILES],
-    Part.RULES: [Part.SELECTORS],
+    HelperPart.NAVIGATION: [HelperPart.CORE],
+    HelperPart.HISTORY: [HelperPart.NAVIGATION],
+    HelperPart.LOCATION: [HelperPart.HISTORY],
+    HelperPart.TAGS: [HelperPart.CORE],
+    HelperPart.SELECTORS: [HelperPart.TAGS],
+    HelperPart.FILES: [HelperPart.CORE],
+    HelperPart.FONTS: [HelperPart.FILES],
+    HelperPart.FETCH: [HelperPart.FILES],
+    HelperPart.XHR: [HelperPart.FETCH],
+    HelperPart.MODULES: [HelperPart.FILES],
+    HelperPart.ELEMENTS: [HelperPart.FILES, HelperPart.TAGS],
+    HelperPart.MARKUP: [HelperPart.ELEMENTS],
+    HelperPart.CSS: [HelperPart.FONTS, HelperPart.ELEMENTS],
+    HelperPart.STYLES: [HelperPart.CSS],
+    HelperPart.SHARED: [HelperPart.CSS],
+    HelperPart.LINKS: [HelperPart.ELEMENTS],
+    HelperPart.SCRIPTS: [HelperPart.ELEMENTS],
+    HelperPart.WORKERS: [HelperPart.FILES],
+    HelperPart.RULES: [HelperPart.SELECTORS],
 }
 
 
-def with_required(parts: Iterable[Part]) -> set[Part]:
+def with_required(parts: Iterable[HelperPart]) -> set[HelperPart]:
     found = set(parts)
-    for part in reversed(Part):
+    for part in reversed(HelperPart):
         if part in found:
             found.update(_REQUIRES.get(part, ()))
     return found
 
 
 def script(
-    esbuild: Service, parts: frozenset[Part], settings: Mapping[str, object], constants: Mapping[str, object]
+    esbuild: Service, parts: frozenset[HelperPart], settings: Mapping[str, object], constants: Mapping[str, object]
 ) -> bytes:
     """`settings` go in an attribute, where `check` reads them too. Only the helper needs the `constants`."""
-    ordered = [part for part in Part if part in parts]
+    ordered = [part for part in HelperPart if part in parts]
     texts = [b"const %b=%b;" % (name.encode(), encoding.json_in_script(value)) for name, value in constants.items()]
     texts += [Path(__file__).with_name("runtime").joinpath(f"{part}.js").read_bytes() for part in ordered]
     code = compile.transform(esbuild, Source("helper", b"\n".join(texts)), "--minify", "--format=iife")

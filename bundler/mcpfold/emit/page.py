@@ -21,7 +21,7 @@ from ..link.request import LAZY_SHEET
 from ..site.files import File
 from . import address, encoding, escape, helpers, markup, scripts
 from .draft import ROLES, Tag
-from .helpers import Part
+from .helpers import HelperPart
 from .markup import Piece
 from .plan import Plan
 from .written_tags import LINKED_SHEET
@@ -73,7 +73,7 @@ class _Writer:
         yield tag.after
 
     def _shipped(self, script: Script) -> Source:
-        return scripts.shipped(script, has_own_location=Part.LOCATION in self.plan.parts)
+        return scripts.shipped(script, has_own_location=HelperPart.LOCATION in self.plan.parts)
 
     def _attributes(self, element: Element) -> dict[str, str]:
         """The helper sets those that name a shared file."""

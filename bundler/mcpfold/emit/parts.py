@@ -9,13 +9,13 @@ from mcpfold_lint.scan.document import Element
 from mcpfold_lint.scan.page import Page
 
 from . import address
-from .helpers import Part, with_required
+from .helpers import HelperPart, with_required
 
-_PART_FOR_KIND: dict[Kind | None, Part] = {
-    Kind.STYLE: Part.LINKS,
-    Kind.SCRIPT: Part.SCRIPTS,
-    Kind.WORKER: Part.WORKERS,
-    Kind.FONT: Part.FONTS,
+_PART_FOR_KIND: dict[Kind | None, HelperPart] = {
+    Kind.STYLE: HelperPart.LINKS,
+    Kind.SCRIPT: HelperPart.SCRIPTS,
+    Kind.WORKER: HelperPart.WORKERS,
+    Kind.FONT: HelperPart.FONTS,
 }
 _MEDIA_TAGS = frozenset({"img", "source", "video", "audio", "track", "input", "image", "iframe"})
 
@@ -58,11 +58,11 @@ _FINDS_BASE = _sign(r"(?:Name|Selector|All|\$)\('(?:head )?base\b")
 _RULE_TESTS_A_SOURCE = rb"""\[(?:src|srcset|poster)[~|^$*]?=["']?[^"'\]]"""
 # Each of these carries what another part does to a further way of asking.
 _EXTENSIONS = (
-    (Part.FETCH, Part.XHR, _sign(r"\bXMLHttpRequest\b")),
-    (Part.TAGS, Part.SELECTORS, _sign(r"\[(?:src|srcset|href|poster)[\]=~|^$*]")),
+    (HelperPart.FETCH, HelperPart.XHR, _sign(r"\bXMLHttpRequest\b")),
+    (HelperPart.TAGS, HelperPart.SELECTORS, _sign(r"\[(?:src|srcset|href|poster)[\]=~|^$*]")),
     (
-        Part.ELEMENTS,
-        Part.MARKUP,
+        HelperPart.ELEMENTS,
+        HelperPart.MARKUP,
         _sign("(?:inner|outer|Adjacent)HTML|HTMLUnsafe|ContextualFragment|DOMParser", r"\.write(?:ln)?\("),
     ),
 )
@@ -72,24 +72,26 @@ _EXTENSIONS = (
 class Helper:
     """What a page gets. With no parts, it has no helper script."""
 
-    parts: frozenset[Part]
+    parts: frozenset[HelperPart]
     marked_tags: frozenset[str]
     """The kinds of element that keep their URLs as written, for scripts to read back."""
 
 
-def choose(page: Page, asked_for: set[Kind | None], forced: Iterable[Part], changed: Sequence[Element]) -> Helper:
+def choose(page: Page, asked_for: set[Kind | None], forced: Iterable[HelperPart], changed: Sequence[Element]) -> Helper:
     """`asked_for` has the kinds of the files that scripts name, and `changed` the elements that lost their URLs."""
     marked = set(_tags_looked_at(page, changed))
     # A script that has read an image's URL may ask for that file, as if it had named it.
     kinds = asked_for | ({Kind.IMAGE} if marked & _MEDIA_TAGS else set())
     parts = {*forced, *_for_the_address(page), *_for_loads(page), *_for_files(page, kinds)}
-    parts |= {part for part, sign in ((Part.ZOD, _ZOD), (Part.MODULES, _IMPORTS)) if _code_mentions(page, sign)}
+    parts |= {
+        part for part, sign in ((HelperPart.ZOD, _ZOD), (HelperPart.MODULES, _IMPORTS)) if _code_mentions(page, sign)
+    }
     if Kind.IMAGE in kinds and _styles_by_source(page):
-        parts.add(Part.RULES)
-    parts = with_required(parts | {Part.LINKS if tag == "link" else Part.TAGS for tag in marked})
+        parts.add(HelperPart.RULES)
+    parts = with_required(parts | {HelperPart.LINKS if tag == "link" else HelperPart.TAGS for tag in marked})
     parts |= {extension for part, extension, sign in _EXTENSIONS if part in parts and _may_use(page, sign)}
     # A loader looks for a tag before it adds one, so that nothing loads twice.
-    marked |= {tag for tag, part in (("link", Part.LINKS), ("script", Part.SCRIPTS)) if part in parts}
+    marked |= {tag for tag, part in (("link", HelperPart.LINKS), ("script", HelperPart.SCRIPTS)) if part in parts}
     return Helper(frozenset(parts), frozenset(marked))
 
 
@@ -112,14 +114,14 @@ def _may_use(page: Page, sign: bytes) -> bool:
     return _has_remote_script(page) or _mentions(page, sign)
 
 
-def _for_the_address(page: Page) -> Iterator[Part]:
+def _for_the_address(page: Page) -> Iterator[HelperPart]:
     """Each of these parts requires the next."""
     if any(map(address.reads_location, page.scripts)) or _code_mentions(page, _READS_ADDRESS) or _reads_links(page):
-        yield Part.LOCATION
+        yield HelperPart.LOCATION
     elif _mentions(page, _USES_HISTORY) or (_has_remote_script(page) and _code_mentions(page, _SETS_UP_ROUTES)):
-        yield Part.HISTORY
+        yield HelperPart.HISTORY
     elif _can_leave(page):
-        yield Part.NAVIGATION
+        yield HelperPart.NAVIGATION
 
 
 def _reads_links(page: Page) -> bool:
@@ -135,22 +137,22 @@ def _can_leave(page: Page) -> bool:
     return any(element.tag == "form" for element in page.document.elements) or _mentions(page, _MAKES_LINKS)
 
 
-def _for_loads(page: Page) -> Iterator[Part]:
+def _for_loads(page: Page) -> Iterator[HelperPart]:
     for load in page.requested:
         is_data = Trait.BY_SCRIPT in load.traits and load.url.startswith("data:")
         if is_data and load.kind in (Kind.CONNECT, Kind.FONT):
-            yield Part.FETCH if load.kind is Kind.CONNECT else Part.STYLES
+            yield HelperPart.FETCH if load.kind is Kind.CONNECT else HelperPart.STYLES
         if load.kind is Kind.SCRIPT and "@modelcontextprotocol/ext-apps" in load.url:
-            yield Part.ZOD
+            yield HelperPart.ZOD
 
 
-def _for_files(page: Page, kinds: set[Kind | None]) -> Iterator[Part]:
+def _for_files(page: Page, kinds: set[Kind | None]) -> Iterator[HelperPart]:
     """A script may ask for a file in any way that its code knows."""
-    yield from (_PART_FOR_KIND.get(kind, Part.ELEMENTS) for kind in kinds if kind not in (None, Kind.CONNECT))
+    yield from (_PART_FOR_KIND.get(kind, HelperPart.ELEMENTS) for kind in kinds if kind not in (None, Kind.CONNECT))
     if kinds and _may_use(page, _FETCHES):
-        yield Part.FETCH
+        yield HelperPart.FETCH
     if kinds & {Kind.IMAGE, Kind.FONT, Kind.STYLE} and _may_use(page, _SETS_STYLES):
-        yield Part.STYLES
+        yield HelperPart.STYLES
 
 
 def _tags_looked_at(page: Page, changed: Sequence[Element]) -> Iterator[str]:

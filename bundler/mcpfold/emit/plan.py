@@ -14,7 +14,7 @@ from ..discover.cargo import Way
 from ..site.files import File
 from . import parts, scripts, written_tags
 from .draft import Draft, Tag
-from .helpers import Part
+from .helpers import HelperPart
 
 # Sharing a file takes the helper script, so repeats smaller than that are cheaper left as they are.
 _WORTH_SHARING = 3_000
@@ -29,7 +29,7 @@ class Plan:
     standing_in: Mapping[str, File]
     """The files that have stand-ins in markup or CSS. Those that are not in the table become `data:` URLs."""
     embedded: folded.Embedded
-    parts: frozenset[Part]
+    parts: frozenset[HelperPart]
     tags: Mapping[Element, Tag | None]
     """The draft's, with what those parts need of them."""
 
@@ -42,12 +42,12 @@ def make_plan(draft: Draft, page: Page) -> Plan:
     table |= {asset.file.key: asset.file for asset in assets if asset.placing is Placing.SUPPLIED}
     forced = set(_parts_for_code(draft, page))
     if not table.keys().isdisjoint(standing_in):
-        forced.add(Part.SHARED)
+        forced.add(HelperPart.SHARED)
     if any(asset.face for asset in assets):
-        forced.add(Part.FONTS)
+        forced.add(HelperPart.FONTS)
     helper = parts.choose(page, _kinds_asked_for(draft), forced, written_tags.with_changed_urls(draft))
     tags = {**draft.tags, **dict(written_tags.marked(draft, helper.marked_tags))}
-    if Part.LOCATION in helper.parts:
+    if HelperPart.LOCATION in helper.parts:
         tags |= dict(scripts.reading_location(page, draft.graph.document, tags))
     embedded = replace(draft.embedded, helpers=helper.parts, keys=draft.embedded.keys.union(table))
     return Plan(draft, assets, table, standing_in, embedded, helper.parts, tags)
@@ -58,17 +58,17 @@ def _kinds_asked_for(draft: Draft) -> set[Kind | None]:
     return {item.kind for item in answered if item.way is not Way.ALREADY_THERE or item.kind is Kind.STYLE}
 
 
-def _parts_for_code(draft: Draft, page: Page) -> Iterator[Part]:
+def _parts_for_code(draft: Draft, page: Page) -> Iterator[HelperPart]:
     """The parts of the helper that the fold's own edits call for."""
     # An imported image became a data: URL, and a fetch of an unknown URL may be for that.
     has_data_url = any(asset.placing is Placing.DATA_URL for asset in draft.modules.assets)
     if has_data_url and any(load.kind is Kind.CONNECT and load.url.startswith(HOLE) for load in page.requested):
-        yield Part.FETCH
+        yield HelperPart.FETCH
     for item in draft.cargo.items.values():
         traits = item.wanted.traits
         if item.wanted.is_included:
-            yield Part.FETCH
+            yield HelperPart.FETCH
         if item.way is Way.ALREADY_THERE:
-            yield Part.LINKS
+            yield HelperPart.LINKS
         if item.way is Way.MODULE and (Trait.ON_ELEMENT in traits or Trait.MODULE not in traits):
-            yield Part.SCRIPTS
+            yield HelperPart.SCRIPTS

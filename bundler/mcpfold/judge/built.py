@@ -18,7 +18,7 @@ from ..options import Options
 from ..settings import settings_of
 from ..site.inputs import Inputs
 from .runs import verification
-from .verdict import Verdict, verdict_on
+from .verdict import PageVerdict, verdict_on
 
 _CODE_SUFFIXES = (".html", ".htm", ".css", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
@@ -55,14 +55,14 @@ def judge_build(
     remarks: Iterable[Remark] = (),
 ) -> Judgement:
     context = Context(page, html, metadata, settings_of(options, inputs))
-    verdict = Verdict(Report(), read_record(html.data))
+    verdict = PageVerdict(Report(), read_record(html.data))
     if options.check:
         _refuse_misspelt_comments(entry, inputs)
         verdict = verdict_on(replace(context, remarks=tuple(remarks)), entry, options, inputs)
     elif any(ignoring.MARK in data for data in (html.data, *inputs.contents.values())):
         # The page still has to carry what its comments silence, for a later check.
         unchecked = replace(options, online=False, browser=False)
-        verdict = Verdict(Report(), verdict_on(context, entry, unchecked, inputs).record)
+        verdict = PageVerdict(Report(), verdict_on(context, entry, unchecked, inputs).record)
     report = verdict.report
     if options.verify:
         report = report.with_run(verification(context, entry, options, inputs))

@@ -15,7 +15,7 @@ from .runs import settling_run
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PageVerdict:
     report: Report
     record: Record
 
@@ -40,7 +40,7 @@ def _refuse_unknown_packages(cases: list[Case], context: Context, page: Path | N
     ignoring.validate(context.settings.ignore, is_package)
 
 
-def verdict_on(context: Context, page: Path | None, options: Options, inputs: Inputs) -> Verdict:
+def verdict_on(context: Context, page: Path | None, options: Options, inputs: Inputs) -> PageVerdict:
     """`page` is the file that the user named, beside which a sample result may lie."""
     context = _with_remote_loads(context) if options.online else context
     record = read_record(context.text.data)
@@ -48,4 +48,4 @@ def verdict_on(context: Context, page: Path | None, options: Options, inputs: In
     _refuse_unknown_packages(cases, context, page, inputs)
     outcome = settling_run(suspects.hosts_to_run(cases, context, record), cases, context, page, options, inputs)
     report = gate.report(suspects.decided(cases, context, record, outcome), context.settings, context.metadata)
-    return Verdict(report, suspects.record_of(cases, context, record, outcome))
+    return PageVerdict(report, suspects.record_of(cases, context, record, outcome))

@@ -16,7 +16,7 @@ from mcpfold_lint.source import Source, Span
 
 from ..site.files import File
 from . import failures, lookups, module_urls
-from .job import FILE, INLINE, NARROWED, REMOTE, Job, LoadedModule, StandIn, tag
+from .job import FILE, INLINE, NARROWED, REMOTE, LinkJob, LoadedModule, StandIn, tag
 from .plugin import Plugin
 from .source_map import SourceMap, utf16_position
 
@@ -41,7 +41,7 @@ class Import:
 
 @dataclass(frozen=True)
 class Build:
-    job: Job
+    job: LinkJob
     files: Mapping[str, bytes]
     """The output, by file name."""
     metafile: Mapping[str, Any]
@@ -123,7 +123,7 @@ class Build:
                 yield *match.span(), (urls.OWN_ORIGIN + quote(key, "/@")).encode()
 
 
-def run_esbuild(job: Job, flags: Sequence[str]) -> Build:
+def run_esbuild(job: LinkJob, flags: Sequence[str]) -> Build:
     root, started, plugin = str(job.site.root), time.time_ns(), Plugin(job)
     request = {
         "entries": [[str(index), name] for index, name in enumerate(job.entries)],

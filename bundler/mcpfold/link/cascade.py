@@ -18,7 +18,7 @@ from mcpfold_lint.source import Source, Span
 from ..site.files import Site
 from . import sheet_marks
 from .build import Build, run_esbuild
-from .job import FILE, ROOT_MODULE, Job, Language, LoadedModule
+from .job import FILE, ROOT_MODULE, Language, LinkJob, LoadedModule
 from .module_text import is_package_file
 from .running_order import in_running_order
 from .service import Service
@@ -85,7 +85,7 @@ def _build(groups: Sequence[Sequence[str]], base: str, site: Site, service: Serv
         rules = "".join(f"@import {json.dumps(path, ensure_ascii=False)};" for path in group)
         inline[f"{ROOT_MODULE}{index}"] = Source("", rules.encode(errors="surrogateescape"))
     paths = frozenset(path for group in groups for path in group)
-    job = Job(site, service, base, tuple(inline), inline, language=Language.CSS, root_imports=paths)
+    job = LinkJob(site, service, base, tuple(inline), inline, language=Language.CSS, root_imports=paths)
     build = run_esbuild(job, [*_FLAGS, *flags])
     _refuse_files_outside_the_root(build)
     return build

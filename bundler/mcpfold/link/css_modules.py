@@ -15,7 +15,7 @@ from mcpfold_lint.source import Source
 
 from ..site.files import File
 from . import compile, toolchain
-from .job import Job, tag
+from .job import LinkJob, tag
 
 _NEEDS_POSTCSS = re.compile(rb"(?:^|[;{}])\s*(@value\b|:export\b|:import\()", re.MULTILINE)
 
@@ -28,7 +28,7 @@ def _prefix(file: File) -> str:
     return "m" + tag(file.key)[1:9].decode()
 
 
-def scoped(job: Job, file: File, source: Source) -> Source:
+def scoped(job: LinkJob, file: File, source: Source) -> Source:
     """The module as plain CSS."""
     if found := _NEEDS_POSTCSS.search(toolchain.without_css_text(source.data)):
         message = f"{found[1].decode().rstrip('(')} in a CSS module needs PostCSS"
@@ -59,7 +59,7 @@ def _identifiers(tokens: Sequence[Node]) -> Iterator[str]:
         yield from _identifiers(getattr(token, "content", None) or getattr(token, "arguments", ()))
 
 
-def exports(job: Job, file: File, source: Source) -> bytes:
+def exports(job: LinkJob, file: File, source: Source) -> bytes:
     """The code that exports the new names by the old."""
     prefix = _prefix(file) + "_"
     words = _identifiers(tinycss2.parse_component_value_list(scoped(job, file, source).data.decode()))

@@ -10,7 +10,7 @@ from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source, Span
 
 from . import compile, lookups, toolchain, vite_config
-from .job import Job, Language, LoadedModule, ModuleId
+from .job import Language, LinkJob, LoadedModule, ModuleId
 from .service import Message
 
 Modules = Mapping[str, LoadedModule]
@@ -27,7 +27,7 @@ def unresolved(result: Message, modules: Modules) -> Iterator[tuple[ModuleId, st
             yield modules[where["file"]].id, missing[1]
 
 
-def error_of(job: Job, messages: list[Message], modules: Modules, raised: Mapping[str, Exception]) -> Exception:
+def error_of(job: LinkJob, messages: list[Message], modules: Modules, raised: Mapping[str, Exception]) -> Exception:
     """`raised` has what our plugin raised, by its text."""
     # An import that cannot be resolved is often the result of one of the other errors.
     message = min(messages, key=lambda each: (each["text"] not in raised, bool(_UNRESOLVED.match(each["text"]))))
@@ -48,7 +48,7 @@ def error_of(job: Job, messages: list[Message], modules: Modules, raised: Mappin
     return InputError(text + located, span, toolchain.run_hint(job.site) if may_need_plugin else "")
 
 
-def _not_found(job: Job, specifier: str, folder: Path, at: Span | None) -> InputError:
+def _not_found(job: LinkJob, specifier: str, folder: Path, at: Span | None) -> InputError:
     message = f'Could not resolve "{specifier}"'
     config = vite_config.read(job.site)
     if config and (cause := _left_to_vite(specifier, config)):

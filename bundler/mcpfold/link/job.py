@@ -40,7 +40,7 @@ class StandIn(Enum):
 
 
 @dataclass(frozen=True)
-class Job:
+class LinkJob:
     """All that the plugin needs to answer esbuild during one build."""
 
     site: Site

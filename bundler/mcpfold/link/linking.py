@@ -26,7 +26,7 @@ from . import (
 )
 from .build import Build, run_esbuild
 from .cascade import Sheets, link_package_sheet
-from .job import FILE, ROOT_MODULE, Job, LoadedModule, StandIn
+from .job import FILE, ROOT_MODULE, LinkJob, LoadedModule, StandIn
 from .module_text import is_package_file
 from .names import Authorship
 from .request import Form, LinkedScript, LinkRequest, LinkResult
@@ -84,7 +84,7 @@ def _files(modules: Sequence[LoadedModule], stand_in: StandIn) -> dict[str, File
     return {loaded.file.key: loaded.file for _, loaded in modules if loaded.file and loaded.stands_for is stand_in}
 
 
-def _job(request: LinkRequest, site: Site, service: Service) -> Job:
+def _job(request: LinkRequest, site: Site, service: Service) -> LinkJob:
     codes = {f"script:{index}": entry.code for index, entry in enumerate(request.entries)}
     inline = {name: code for name, code in codes.items() if isinstance(code, Source)}
     entries = tuple(str(code.path or code.url) if isinstance(code, File) else name for name, code in codes.items())
@@ -94,7 +94,7 @@ def _job(request: LinkRequest, site: Site, service: Service) -> Job:
         loaders = ",".join(f"{json.dumps(entry.name)}:()=>import({json.dumps(name)})" for entry, name in named)
         registry = f"__mcpfold.register({{{loaders}}})".encode()
         inline[ROOT_MODULE], entries = Source.standing_for(registry, request.entries[0].at), (ROOT_MODULE,)
-    return Job(site, service, request.base, entries, inline, request.import_map, root_imports=paths)
+    return LinkJob(site, service, request.base, entries, inline, request.import_map, root_imports=paths)
 
 
 def _tsconfig_flags(request: LinkRequest, site: Site) -> list[str]:
@@ -112,7 +112,7 @@ def _side_effect_flags(request: LinkRequest, site: Site) -> list[str]:
     return ["--ignore-annotations"] if has_claim and not any(key.endswith(("ts", "tsx", "jsx")) for key in keys) else []
 
 
-def _build(job: Job, expected: Authorship, flags: Sequence[str]) -> tuple[Build, Authorship]:
+def _build(job: LinkJob, expected: Authorship, flags: Sequence[str]) -> tuple[Build, Authorship]:
     """Links again if the modules turn out to need other flags than their entry points suggested."""
     try:
         build = run_esbuild(job, [*expected.value, *flags])

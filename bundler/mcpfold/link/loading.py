@@ -13,7 +13,7 @@ from mcpfold_lint.source import Source
 
 from ..site.files import File
 from . import css_modules, lazy_imports, literals, module_urls, sheet_marks, toolchain
-from .job import FILE, INLINE, NARROWED, REMOTE, Job, Language, Loaded, ModuleId, StandIn, tag
+from .job import FILE, INLINE, NARROWED, REMOTE, Language, LinkJob, Loaded, ModuleId, StandIn, tag
 from .module_text import is_minified, is_package_file, read_script, read_sheet
 from .service import Message
 
@@ -29,7 +29,7 @@ _UNIVERSAL = rb"typeof\s+(?:exports|module)\b"
 _COMMON_JS = rb"\b(?:module\.exports|exports\.|require\()"
 
 
-def load(job: Job, module: ModuleId, suffix: str, attribute: str | None) -> Loaded:
+def load(job: LinkJob, module: ModuleId, suffix: str, attribute: str | None) -> Loaded:
     """`suffix` is the import's query and fragment, and `attribute` its `type`."""
     if module.namespace == NARROWED:
         return _written(lazy_imports.narrowed_module(module.path.partition("\n")[0]))
@@ -53,7 +53,7 @@ def load(job: Job, module: ModuleId, suffix: str, attribute: str | None) -> Load
     return _in_another_form(job, file, queries, attribute) or _in_own_form(job, module, file, kind)
 
 
-def answer(job: Job, module: ModuleId, loaded: Loaded) -> Message:
+def answer(job: LinkJob, module: ModuleId, loaded: Loaded) -> Message:
     contents = loaded.source.data
     if loaded.loader not in ("json", "text", "file") and b"sourceMappingURL=" in contents:
         # esbuild would read the module's own map, which is slow and names other files. The last such comment counts.
@@ -66,7 +66,7 @@ def answer(job: Job, module: ModuleId, loaded: Loaded) -> Message:
     return {"contents": contents, "loader": loaded.loader, "resolveDir": job.folder_of(module)}
 
 
-def _plain_package_code(job: Job, module: ModuleId) -> Loaded | None:
+def _plain_package_code(job: LinkJob, module: ModuleId) -> Loaded | None:
     """Most of a build is package code that needs nothing from us, and esbuild waits for each answer."""
     loader = _PLAIN_LOADERS.get(module.path.rpartition(".")[2])
     if not (loader and module.namespace == FILE and is_package_file(module.path)):
@@ -89,7 +89,7 @@ def _as_url(file: File) -> Loaded:
     return Loaded(Source(file.label, file.key.encode(errors="surrogateescape")), "file", file, stands_for=StandIn.URL)
 
 
-def _in_css(job: Job, file: File, kind: str) -> Loaded:
+def _in_css(job: LinkJob, file: File, kind: str) -> Loaded:
     if kind != "css":
         toolchain.refuse_uncompiled_file(file, job.site)
         return _as_url(file)
@@ -97,7 +97,7 @@ def _in_css(job: Job, file: File, kind: str) -> Loaded:
     return Loaded(css_modules.scoped(job, file, source) if css_modules.is_one(file) else source, "css", file)
 
 
-def _in_another_form(job: Job, file: File, queries: set[str], attribute: str | None) -> Loaded | None:
+def _in_another_form(job: LinkJob, file: File, queries: set[str], attribute: str | None) -> Loaded | None:
     if "raw" in queries or attribute == "text":
         return Loaded(file.text(), "text", file)
     if queries & {"url", "worker", "sharedworker"}:
@@ -116,7 +116,7 @@ def _in_another_form(job: Job, file: File, queries: set[str], attribute: str | N
     return None
 
 
-def _in_own_form(job: Job, module: ModuleId, file: File, kind: str) -> Loaded:
+def _in_own_form(job: LinkJob, module: ModuleId, file: File, kind: str) -> Loaded:
     if kind in _SCRIPTS or not kind:
         return _script(job, module, read_script(file, job.site), _SCRIPTS.get(kind, "js"), file)
     if kind == "json":
@@ -133,7 +133,7 @@ def _in_own_form(job: Job, module: ModuleId, file: File, kind: str) -> Loaded:
     raise InputError(f"cannot import {file.label}: its type is unknown", hint=hint)
 
 
-def _script(job: Job, module: ModuleId, source: Source, loader: str, file: File | None) -> Loaded:
+def _script(job: LinkJob, module: ModuleId, source: Source, loader: str, file: File | None) -> Loaded:
     is_own = not is_package_file(module.path)
     literal = literals.worth_taking_out(source) if file and is_minified(source.data) else None
     if file and literal:
@@ -154,7 +154,7 @@ def _script(job: Job, module: ModuleId, source: Source, loader: str, file: File 
     return Loaded(source, loader, file, marked_url, literal, is_as_on_disk=is_as_on_disk)
 
 
-def _may_pass_for_common_js(job: Job, data: bytes) -> bool:
+def _may_pass_for_common_js(job: LinkJob, data: bytes) -> bool:
     """Whether a file that a browser would run as a module has nothing to tell esbuild so."""
     if search.pattern(_EXPORTS).search(data[-2000:]):
         return False

@@ -4,12 +4,12 @@ import os
 from functools import cache, partial
 
 from . import loading, resolving
-from .job import FILE, REMOTE, Job, LoadedModule, ModuleId
+from .job import FILE, REMOTE, LinkJob, LoadedModule, ModuleId
 from .service import Message, Reply
 
 
 class Plugin:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: LinkJob) -> None:
         self._job = job
         self.modules: dict[str, LoadedModule] = {}
         """By the name that esbuild gives each in its messages, its metafile and its source maps."""

@@ -8,13 +8,13 @@ from mcpfold_lint.errors import InputError
 from mcpfold_lint.loads import Kind
 
 from . import lazy_imports
-from .job import FILE, INLINE, NARROWED, REMOTE, ROOT_MODULE, Job, Language, ModuleId
+from .job import FILE, INLINE, NARROWED, REMOTE, ROOT_MODULE, Language, LinkJob, ModuleId
 from .service import Message
 
 _LEFT_TO_ESBUILD: Message = {}
 
 
-def filters(job: Job) -> list[Message]:
+def filters(job: LinkJob) -> list[Message]:
     """Which imports esbuild asks about."""
     like_a_url = r"^/|^[a-zA-Z][a-zA-Z0-9+.-]*:|%"
     return [
@@ -23,7 +23,7 @@ def filters(job: Job) -> list[Message]:
     ]
 
 
-def resolve(job: Job, question: Message) -> Message:
+def resolve(job: LinkJob, question: Message) -> Message:
     specifier, namespace = question["path"], question["namespace"]
     if specifier.startswith(lazy_imports.PREFIX) and namespace == FILE:
         return {"path": f"{specifier}\n{question['resolveDir']}", "namespace": NARROWED}
@@ -60,7 +60,7 @@ def _external(url: str) -> Message:
     return {"path": url, "external": True} if urls.scheme_of(url) in ("http", "https", "data") else _LEFT_TO_ESBUILD
 
 
-def _by_url(job: Job, url: str, kind: Kind) -> Message:
+def _by_url(job: LinkJob, url: str, kind: Kind) -> Message:
     file = job.site.open(url, None, kind)
     if file.path is None:
         return {"path": file.url, "namespace": REMOTE}

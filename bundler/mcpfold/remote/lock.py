@@ -13,13 +13,13 @@ from .. import output
 FORMAT_VERSION = 1
 
 
-class Entry(NamedTuple):
+class Pin(NamedTuple):
     resolved: str
     sha256: str
     type: str
 
 
-def read(path: Path) -> dict[str, Entry]:
+def read(path: Path) -> dict[str, Pin]:
     if not path.exists():
         return {}
     source = files.decode(files.label(path), files.read(path))
@@ -35,14 +35,14 @@ def read(path: Path) -> dict[str, Entry]:
         )
     entries = {}
     for url, fields in lock["files"].items():
-        values = [fields.get(name) for name in Entry._fields] if isinstance(fields, dict) else [None]
+        values = [fields.get(name) for name in Pin._fields] if isinstance(fields, dict) else [None]
         if not all(isinstance(value, str) for value in values) or not re.fullmatch("[0-9a-f]{64}", fields["sha256"]):
             raise InputError("this entry of the lock is damaged", json_text.locate(source, ["files", url]))
-        entries[url] = Entry(*map(str, values))
+        entries[url] = Pin(*map(str, values))
     return entries
 
 
-def update(path: Path, entries: dict[str, Entry]) -> None:
+def update(path: Path, entries: dict[str, Pin]) -> None:
     """Other apps may share the lock, so their entries stay."""
     with output.writing(path.resolve()):
         merged = {url: entry._asdict() for url, entry in sorted((read(path) | entries).items())}

@@ -46,8 +46,8 @@ class Vendor:
     origins: Sequence[Expression]
     """What is vendored. With none, every web address is."""
     locked: bool
-    known: Mapping[str, lock.Entry]
-    fetched: dict[str, lock.Entry] = field(default_factory=dict)
+    known: Mapping[str, lock.Pin]
+    fetched: dict[str, lock.Pin] = field(default_factory=dict)
     _files: dict[str, Future[File]] = field(default_factory=dict)
     _guard: threading.Lock = field(default_factory=threading.Lock)
     _addresses: Addresses = field(default_factory=Addresses)
@@ -123,7 +123,7 @@ class Vendor:
             self._files.setdefault(resolved, done)
         return file
 
-    def _download(self, url: str, locked: lock.Entry | None) -> tuple[lock.Entry, bytes]:
+    def _download(self, url: str, locked: lock.Pin | None) -> tuple[lock.Pin, bytes]:
         if self.locked and locked is None:
             raise RemoteError(
                 f"{shorten(url)} is not in {files.label(self.lock_path)}", hint="Build once without --locked."
@@ -133,7 +133,7 @@ class Vendor:
         response = self._client.fetch(url)
         if response.status != 200:
             raise RemoteError(f"{' -> '.join(map(shorten, response.chain))} answered HTTP {response.status}")
-        entry = lock.Entry(redact(response.chain[-1]), digest(response.data), response.content_type)
+        entry = lock.Pin(redact(response.chain[-1]), digest(response.data), response.content_type)
         if locked and locked.sha256 != entry.sha256:
             message = f"{shorten(url)} has changed since it was recorded in {files.label(self.lock_path)}"
             raise RemoteError(message, hint="Review it, then accept it with --update-lock.")

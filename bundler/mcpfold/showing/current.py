@@ -17,7 +17,7 @@ from ..server.session import Session
 from ..site.inputs import Inputs
 from ..watch import Watchable, wait_for_change
 from . import subjects
-from .subjects import Call, Subject
+from .subjects import Subject, ToolCall
 
 
 class Current:
@@ -32,7 +32,7 @@ class Current:
         self.version = 0
         self.changed = threading.Condition()
         """Also the lock under which esbuild is used."""
-        self._call: Call | None = None
+        self._call: ToolCall | None = None
         self._made: dict[str, Sequence[Subject] | Error] = {}
         self._builds: dict[str, LiveBuild] = {}
         self._inputs: dict[str, Inputs] = {}

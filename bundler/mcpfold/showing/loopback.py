@@ -31,20 +31,20 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Response:
+class Served:
     body: bytes = b""
     media_type: str = "text/plain"
     policy: str = "default-src 'none'"
     status: int = 200
 
 
-Router = Callable[[Request], Response]
-NOT_FOUND = Response(b"Not found.", status=404)
-FORBIDDEN = Response(b"The preview answers only its own page, at 127.0.0.1 or localhost.", status=403)
+Router = Callable[[Request], Served]
+NOT_FOUND = Served(b"Not found.", status=404)
+FORBIDDEN = Served(b"The preview answers only its own page, at 127.0.0.1 or localhost.", status=403)
 
 
-def as_json(value: object) -> Response:
-    return Response(json.dumps(value).encode(), "application/json")
+def as_json(value: object) -> Served:
+    return Served(json.dumps(value).encode(), "application/json")
 
 
 class _Server(ThreadingHTTPServer):
@@ -61,7 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
-    def _response(self) -> Response:
+    def _response(self) -> Served:
         authority, origin = self.headers.get("Host", ""), self.headers.get("Origin")
         # Any other name is another site's, which its DNS has pointed here.
         if authority not in (f"{name}:{self.server.server_port}" for name in _NAMES):
@@ -76,7 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
             query, destination = dict(parse_qsl(address.query)), self.headers.get("Sec-Fetch-Dest", "")
             return self.server.router(Request(address.path, query, body, authority.split(":")[0], is_own, destination))
         except (ValueError, TypeError, KeyError, AttributeError):
-            return Response(b"Bad request.", status=400)
+            return Served(b"Bad request.", status=400)
 
     def do_GET(self) -> None:
         response = self._response()

@@ -21,7 +21,7 @@ from ..options import Options
 from ..own_sources import OwnSources
 from . import loopback, subjects
 from .current import Current
-from .loopback import FORBIDDEN, NOT_FOUND, Request, Response, as_json
+from .loopback import FORBIDDEN, NOT_FOUND, Request, Served, as_json
 from .subjects import Subject
 
 _LONGEST_WAIT = 20
@@ -63,19 +63,19 @@ class Preview:
         """On the same site as the controls, since a browser may deny storage to a frame from another."""
         return f"http://{request.hostname}:{self.sandbox_port}"
 
-    def serve_sandbox(self, request: Request) -> Response:
+    def serve_sandbox(self, request: Request) -> Served:
         key = request.query.get("showing", "")
         showing = self._showings.get(key)
         if showing and request.path == "/report" and len(showing.reports) < _MOST_REPORTS:
             showing.reports.append(engine.from_policy_report(request.body))
-            return Response()
+            return Served()
         if showing and request.path == "/" and request.destination == "iframe":
             policy = showing.mount.policy(f"{self._sandbox_origin(request)}/report?showing={key}")
             framers = f"frame-ancestors http://{request.hostname}:{self.port} 'self'"
-            return Response(showing.mount.document(), "text/html", f"{policy}, {framers}")
+            return Served(showing.mount.document(), "text/html", f"{policy}, {framers}")
         return NOT_FOUND
 
-    def serve_controls(self, request: Request) -> Response:
+    def serve_controls(self, request: Request) -> Served:
         """Refuses other sites, and the app itself, which could otherwise drive the controls."""
         if not request.is_own and (request.path, request.destination) != ("/", "document"):
             return FORBIDDEN
@@ -83,7 +83,7 @@ class Preview:
             case path, None if path in _FILES:
                 sandbox = self._sandbox_origin(request)
                 policy = f"default-src 'self'; img-src data:; frame-src {sandbox}; frame-ancestors 'none'"
-                return Response(_FILES[path].read_bytes(), _MEDIA_TYPES[_FILES[path].suffix], policy)
+                return Served(_FILES[path].read_bytes(), _MEDIA_TYPES[_FILES[path].suffix], policy)
             case "/changes", None:
                 return as_json(self._version_after(request.query.get("after")))
             case "/show", dict(wanted):
@@ -141,7 +141,7 @@ class Preview:
     def _findings(self, seen: Json, request: Request) -> Json:
         showing = self._showings[seen["showing"]]
         sightings = [*map(dict, seen["sightings"]), *showing.reports]
-        record = engine.Record(sightings, self._sandbox_origin(request), Ending[seen["ending"]])
+        record = engine.Recording(sightings, self._sandbox_origin(request), Ending[seen["ending"]])
         with self.current.changed:
             live = engine.report_of([engine.visit_of(showing.mount, record)], showing.subject.settings)
         report = showing.subject.known.with_run(live)

@@ -47,7 +47,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     """The call that `--tool` asked for."""
 
     tool: Json
@@ -63,7 +63,7 @@ def session_for(options: Options) -> Iterator[Session | None]:
         yield session
 
 
-def call_of(options: Options, session: Session | None) -> Call | None:
+def call_of(options: Options, session: Session | None) -> ToolCall | None:
     """Calls the tool that the options name, if any. No other is ever called, except by the page."""
     if options.tool is None:
         return None
@@ -79,7 +79,7 @@ def call_of(options: Options, session: Session | None) -> Call | None:
     if result.get("isError"):
         message = f"the tool {options.tool} answered with an error: {shorten(first_text(result), 400)}"
         raise RemoteError(message, hint="Its arguments come from --tool-input.")
-    return Call(tools[options.tool], Sample(arguments, {"content": [], **result}))
+    return ToolCall(tools[options.tool], Sample(arguments, {"content": [], **result}))
 
 
 def _size_report(page: Source, metadata: Metadata, settings: Settings) -> Report:
@@ -88,7 +88,7 @@ def _size_report(page: Source, metadata: Metadata, settings: Settings) -> Report
     return gate.report(((rule, problem) for problem in rule.run(Context(nothing, page, metadata, settings))), settings)
 
 
-def of_file(given: Path, options: Options, call: Call | None, inputs: Inputs) -> Subject:
+def of_file(given: Path, options: Options, call: ToolCall | None, inputs: Inputs) -> Subject:
     path = pages.page_path(given, inputs)
     page, metadata = pages.read_page(path, inputs).source, pages.metadata_of(options, path, inputs)
     settings, sample = settings_of(options, inputs), call.sample if call else sample_of(options, path, inputs)
@@ -96,14 +96,14 @@ def of_file(given: Path, options: Options, call: Call | None, inputs: Inputs) ->
     return Subject(path.stem, page, metadata, settings, sample, known, call.tool if call else None)
 
 
-def for_building(options: Options, call: Call | None) -> Options:
+def for_building(options: Options, call: ToolCall | None) -> Options:
     """The build settles its suspects with the same sample, and leaves verifying to its caller."""
     if call:
         options = replace(options, tool_input=call.sample.tool_input, tool_result=call.sample.tool_result)
     return replace(options, verify=False)
 
 
-def of_app(name: str, entry: Path, built: Built, options: Options, call: Call | None, inputs: Inputs) -> Subject:
+def of_app(name: str, entry: Path, built: Built, options: Options, call: ToolCall | None, inputs: Inputs) -> Subject:
     """The built page traces back to its sources, so the findings of a run point at them too."""
     sample = call.sample if call else sample_of(options, entry / "index.html" if entry.is_dir() else entry, inputs)
     bundle, tool = built.bundle, call.tool if call else None
@@ -111,7 +111,7 @@ def of_app(name: str, entry: Path, built: Built, options: Options, call: Call | 
     return Subject(name, built.html, built.metadata, settings, sample, bundle.report, tool, bundle.embedded)
 
 
-def of_server(session: Session, options: Options, call: Call | None, inputs: Inputs) -> Sequence[Subject]:
+def of_server(session: Session, options: Options, call: ToolCall | None, inputs: Inputs) -> Sequence[Subject]:
     """Each of its views, or only the one that the called tool opens."""
     settings, sample = settings_of(options, inputs), call.sample if call else sample_of(options, None, inputs)
     _, views = read_server(session, options, settings)

@@ -29,19 +29,19 @@ _URL_TOKEN = re.compile(rb"%b|[^(]*\(\s*(?:%b|(?:[^)\\]+|\\.)*)\s*\)?" % (_STRIN
 _FONT_FORMATS = ("woff2", "woff", "opentype", "truetype", "collection", "")
 
 
-class Block(NamedTuple):
+class RuleBlock(NamedTuple):
     """A rule with braces. `start` is where its prelude begins."""
 
     prelude: str
     start: int
-    parent: "Block | None"
+    parent: "RuleBlock | None"
 
     @property
     def is_font_face(self) -> bool:
         return self.prelude.lower().startswith("@font-face")
 
-    def lineage(self) -> Iterator["Block"]:
-        block: Block | None = self
+    def lineage(self) -> Iterator["RuleBlock"]:
+        block: RuleBlock | None = self
         while block:
             yield block
             block = block.parent
@@ -53,7 +53,7 @@ class Reference(NamedTuple):
     span: Span
     """The whole token: `url(...)` or a string."""
     statement: Span
-    block: Block | None
+    block: RuleBlock | None
     name: str
     """The property or at-rule that holds it."""
     detail: str = ""
@@ -93,14 +93,14 @@ class Sheet:
         return self._block_ends if self.references else {}
 
     @cached_property
-    def variable_uses(self) -> list[tuple[bytes, Block | None]]:
+    def variable_uses(self) -> list[tuple[bytes, RuleBlock | None]]:
         statements = self._statements(all_rules=True) if b"var(" in self.source.data else ()
         return [(statement.data, block) for statement, block, _ in statements if b"var(" in statement.data]
 
-    def _statements(self, all_rules: bool = False) -> Iterator[tuple[Span, Block | None, bool]]:
+    def _statements(self, all_rules: bool = False) -> Iterator[tuple[Span, RuleBlock | None, bool]]:
         """Each with its block, and whether it may be an import. Rules that plainly hold no URL are stepped over."""
         data = self.source.data
-        block: Block | None = None
+        block: RuleBlock | None = None
         start, depth, imports_allowed = 0, 0, True
         while start <= len(data):
             if not all_rules and (plain := _PLAIN_RULES.match(data, start)):
@@ -109,7 +109,7 @@ class Sheet:
             end = next(marks, len(data))
             statement, mark = self.source.span(_skip_leading(data, start, end), end), data[end : end + 1]
             if mark == b"{":
-                block = Block(statement.data.decode(errors="replace").strip(), statement.start, block)
+                block = RuleBlock(statement.data.decode(errors="replace").strip(), statement.start, block)
                 depth, imports_allowed = depth + 1, False
                 limits.enforce(depth, limits.CSS_NESTING, "CSS nesting", statement)
             else:
@@ -120,7 +120,7 @@ class Sheet:
             start = end + 1
 
 
-def _references_in(statement: Span, block: Block | None, imports_allowed: bool) -> Iterator[Reference]:
+def _references_in(statement: Span, block: RuleBlock | None, imports_allowed: bool) -> Iterator[Reference]:
     text = statement.data.decode(errors="replace").replace("\f", " ")
     tokens = tinycss2.parse_component_value_list(text, skip_comments=True)
     words = [token for token in tokens if token.type != "whitespace"]

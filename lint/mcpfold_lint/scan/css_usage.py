@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ..search import Words
-from .css import Block, Reference, Sheet
+from .css import Reference, RuleBlock, Sheet
 from .document import Document
 
 
@@ -27,15 +27,15 @@ class Usage:
         return any(map(self._can_apply, readers))
 
     @cached_property
-    def _variable_readers(self) -> dict[bytes, list[Block | None]]:
-        readers: dict[bytes, list[Block | None]] = {}
+    def _variable_readers(self) -> dict[bytes, list[RuleBlock | None]]:
+        readers: dict[bytes, list[RuleBlock | None]] = {}
         for sheet in self.sheets:
             for text, block in sheet.variable_uses:
                 for name in re.findall(rb"var\(\s*(--[\w-]+)", text):
                     readers.setdefault(name, []).append(block)
         return readers
 
-    def _can_apply(self, block: Block | None) -> bool:
+    def _can_apply(self, block: RuleBlock | None) -> bool:
         preludes = [outer.prelude for outer in block.lineage()] if block else []
         if any(re.fullmatch(r"@media\s+(only\s+)?print", prelude, re.IGNORECASE) for prelude in preludes):
             return False
