@@ -4,7 +4,6 @@ from mcpfold_lint.errors import Error, InputError, LimitError
 from mcpfold_lint.findings import Report
 
 __all__ = ["CheckFailed", "Error", "InputError", "LimitError", "OutputError", "RemoteError", "ToolError"]
-FOLD_THE_OUTPUT = "Build the app with its own tools, then fold the output: mcpfold build dist/index.html"
 
 
 class OutputError(Error):

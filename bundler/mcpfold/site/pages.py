@@ -8,10 +8,10 @@ from mcpfold_lint.errors import InputError
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.scan.document import Document
 
-from ..errors import FOLD_THE_OUTPUT
 from ..options import Options, metadata_beside
 from .inputs import Inputs
 
+_FOLD_THE_OUTPUT = "Run the project's own build with --run, and fold the output, such as dist/index.html."
 _NOT_PAGES = (".js", ".mjs", ".ts", ".tsx", ".jsx", ".css", ".json", ".vue", ".svelte")
 
 
@@ -28,7 +28,7 @@ def metadata_of(options: Options, page: Path | None, inputs: Inputs) -> Metadata
 def page_path(given: Path, inputs: Inputs) -> Path:
     """An HTML file, given itself or its folder."""
     if given.suffix.lower() in _NOT_PAGES:
-        hint = FOLD_THE_OUTPUT if given.suffix.lower() in (".vue", ".svelte") else "Give the page that loads it."
+        hint = _FOLD_THE_OUTPUT if given.suffix.lower() in (".vue", ".svelte") else "Give the page that loads it."
         raise InputError(f"{files.label(given)} is not an HTML page", hint=hint)
     return given / "index.html" if inputs.target(given)[0] == "folder" else given
 
