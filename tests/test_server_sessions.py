@@ -77,10 +77,10 @@ def test_a_session_serves_threads_outlives_a_timeout_and_notices_death():
             talk.request("ignore", seconds=0.1)
         with ThreadPoolExecutor(8) as pool:
             assert list(pool.map(lambda n: talk.request("echo", {"n": n})["n"], range(99))) == list(range(99))
-        assert talk.is_alive
+        assert talk.inbox.ended is None
         with pytest.raises(mcpfold.RemoteError, match=r"exit status 1.*out of coffee"):
             talk.request("die")
-        assert (talk.is_alive, talk.stderr().strip()) == (False, "out of coffee")
+        assert (talk.inbox.ended is None, talk.stderr().strip()) == (False, "out of coffee")
         with pytest.raises(mcpfold.RemoteError, match="exit status 1"):
             talk.request("echo")
 

@@ -20,10 +20,6 @@ class Sample:
     tool_input: Json | None = None
     tool_result: Json | None = None
 
-    @property
-    def is_empty(self) -> bool:
-        return self.tool_input is None and self.tool_result is None
-
 
 def as_result(value: Json) -> Json:
     """An object that is not shaped like a tool result is taken for the structured content of one."""

@@ -51,10 +51,6 @@ class Session:
     """What each request must carry when there was no handshake."""
     request_ids: Iterator[int] = field(default_factory=lambda: count(1))
 
-    @property
-    def is_alive(self) -> bool:
-        return self.inbox.ended is None
-
     def stderr(self) -> str:
         """All that a command has written there so far."""
         return self.channel.stderr()
