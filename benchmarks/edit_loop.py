@@ -32,7 +32,8 @@ def time_when_written(output, marker):
     while time.monotonic() < deadline:
         time.sleep(0.02)
         with suppress(FileNotFoundError):
-            if seen != (seen := output.stat().st_ctime) and marker.encode() in output.read_bytes():
+            status = output.stat()
+            if seen != (seen := (status.st_ctime_ns, status.st_size)) and marker.encode() in output.read_bytes():
                 return output.stat().st_ctime
     raise SystemExit(f"{output} was not rebuilt")
 
