@@ -15,7 +15,7 @@ from .document import Document, Element
 from .embedded import read_embedded
 from .import_map import ImportMap
 from .js import bridge, reuse, sites
-from .js.tree import Script, ScriptCache
+from .js.tree import Role, Script, ScriptCache
 
 _UNUSED_RULE = Doubt(
     "nothing in the page matches its rule, and a browser fetches it only for one that applies", likely=False
@@ -109,10 +109,16 @@ class _Scan:
             for load in sheet_loads(sheet, None if self.scripts is None else usage):
                 yield load if self._is_live(element) else load._replace(doubt=_UNSTAMPED)
 
+    def _scanned(self, scripts: list[Script], imports: ImportMap) -> reuse.Scanned:
+        scan = partial(sites.scan, scripts, self.document, self._in_string, imports)
+        return scan() if self.depth else reuse.remembered(scripts, self.document, imports, scan)
+
     def _in_scripts(self, imports: ImportMap) -> Iterator[Found]:
         scripts = self.scripts or {}
-        scan = partial(sites.scan, list(scripts), self.document, self._in_string, imports)
-        for script, found in scan() if self.depth else reuse.remembered(list(scripts), self.document, imports, scan):
+        # Workers share no globals with the page, so finding one more does not have the page's scripts scanned again.
+        in_page = [script for script in scripts if script.role is not Role.WORKER]
+        in_workers = [script for script in scripts if script.role is Role.WORKER]
+        for script, found in (*self._scanned(in_page, imports), *self._scanned(in_workers, imports)):
             if isinstance(found, Use):
                 yield found
             elif not (found.kind is Kind.IMAGE and urls.is_fragment_of_the_page(found.url)):
