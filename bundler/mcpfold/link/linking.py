@@ -48,7 +48,11 @@ def link(request: LinkRequest, site: Site, service: Service) -> LinkResult:
         *defines.define_flags(request.defines),
         *configured.define_flags(config, request.defines),
     ]
-    build, authorship = _build(_job(request, site, service), expected, flags)
+    job = _job(request, site, service)
+    if names.is_a_packages_worker(request):
+        build, authorship = run_esbuild(job, [*Authorship.SOURCE.value, *flags]), Authorship.SOURCE
+    else:
+        build, authorship = _build(job, expected, flags)
     _refuse_open_patterns(build)
     remarks = list(configured.dropped_steps(build, config)) if authorship is Authorship.SOURCE else []
 

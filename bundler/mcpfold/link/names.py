@@ -11,7 +11,7 @@ from .build import Build
 from .defines import PROCESS_ENV_FLAG
 from .job import FILE, StandIn
 from .module_text import is_minified, is_package_file
-from .request import LinkRequest
+from .request import Form, LinkRequest
 
 _COMPILED = (".ts", ".tsx", ".mts", ".cts", ".jsx")
 _BARE_IMPORT = (
@@ -46,6 +46,12 @@ def expected(request: LinkRequest) -> Authorship:
         return Authorship.SOURCE
     imports_a_chunk = any(search.pattern(_HASHED_NAME).search(code.data) for code in codes)
     return Authorship.MINIFIER if imports_a_chunk else Authorship.PERSON
+
+
+def is_a_packages_worker(request: LinkRequest) -> bool:
+    """Only a bundler would have found it in the package, so it gets what the package's other code does."""
+    paths = (entry.code.path for entry in request.entries if isinstance(entry.code, File))
+    return request.form is Form.WORKER and any(path and is_package_file(path) for path in paths)
 
 
 def found(build: Build) -> Authorship:
