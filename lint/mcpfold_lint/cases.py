@@ -53,8 +53,9 @@ class Case:
 
     @property
     def is_worth_recording(self) -> bool:
-        """Whether its verdict depends on the package that it is in."""
-        return self.severity is not Severity.NOTE or self.known is not None
+        """Whether its verdict depends on its not being the app's own."""
+        names_a_package = self.owner.package is not None and self.severity is not Severity.NOTE
+        return names_a_package or self.known is not None or self.is_suspect
 
 
 def _signature(rule: Rule, problem: Problem) -> str:

@@ -128,7 +128,7 @@ def record_of(cases: Sequence[Case], context: Context, record: Record, outcome: 
             for host in _hosts_of(case, context):
                 if host not in open_hosts or outcome.obstacles[host] is None:
                     settled[host].update(case.sites)
-    not_the_apps = (case for case in cases if not case.owner.is_app and case.is_worth_recording)
+    not_the_apps = (case for case in cases if case.is_worth_recording)
     return Record(
         sorted({site for case in cases if case.has_comment for site in case.sites}),
         {site: case.owner.package or "" for case in not_the_apps for site in case.sites},
