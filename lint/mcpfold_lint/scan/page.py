@@ -110,6 +110,8 @@ class _Scan:
                 yield load if self._is_live(element) else load._replace(doubt=_UNSTAMPED)
 
     def _scanned(self, scripts: list[Script], imports: ImportMap) -> reuse.Scanned:
+        if not scripts:
+            return []
         scan = partial(sites.scan, scripts, self.document, self._in_string, imports)
         return scan() if self.depth else reuse.remembered(scripts, self.document, imports, scan)
 
