@@ -61,7 +61,7 @@ def test_data_that_may_be_loaded_is_left_out_with_a_warning(code, project):
 @pytest.mark.parametrize(
     ("code", "name", "glob"),
     [
-        ("fetch(`/api/${route}`, {method: 'POST'})", "api/users.csv", "api/*"),
+        ("fetch(`/api/${route}`)", "api/users.csv", "api/*"),
         ("fetch('data/' + box.id + '.json')", "data/box.json", "data/*.json"),
         ("fetch(`/data/${name}.json`)", "public/data/a.json", "public/data/*.json"),
         ("import(`./i18n/${box.id}.json`, {with: {type: 'json'}})", "i18n/en.json", "i18n/*.json"),
