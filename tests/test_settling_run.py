@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
@@ -109,7 +108,7 @@ def test_it_opens_no_connection_of_any_kind():
         const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:127.0.0.1:{udp_port}'}},
           {{urls: 'turn:127.0.0.1:{port}?transport=tcp', username: 'a', credential: 'b'}}]}});
         peer.createDataChannel('a'); peer.setLocalDescription(); setTimeout(() => {{}}, 1000)"""
-        allows_all = replace(built_in("chatgpt"), policies=(("default-src * ws: blob: 'unsafe-inline'",),))
+        allows_all = built_in("chatgpt")._replace(policies=(("default-src * ws: blob: 'unsafe-inline'",),))
         seen = visit(script(code), host=allows_all)
         assert (seen.blocked, seen.thrown) == ((), ())
         assert {load.was_stopped for load in seen.failed} == {True}

@@ -4,8 +4,8 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mcpfold_lint.source import displayable
 
@@ -17,8 +17,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _LINES_SHOWN = 200
 
 
-@dataclass(frozen=True)
-class OwnBuild:
+class OwnBuild(NamedTuple):
     command: str
     """A line for the system's shell."""
     folder: Path

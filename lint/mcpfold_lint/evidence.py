@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from . import urls
@@ -47,7 +46,7 @@ def obstacle_in(visit: Visit) -> Obstacle | None:
     if visit.missed_click:
         return Obstacle(f"{visit.missed_click} could not be clicked", "correct --click")
     # A request that fails only because the run is offline is no fault of the page, even if nothing catches it.
-    if (replace(visit, thrown=()) if stopped else visit).did_its_job:
+    if (visit._replace(thrown=()) if stopped else visit).did_its_job:
         return None
     cause = f"threw {shorten(visit.thrown[0].detail)}" if visit.thrown else "did not finish starting"
     return Obstacle(f"the page {cause} when it was run", look_into)
@@ -68,10 +67,10 @@ def _sightings(visit: Visit) -> Iterator[tuple[Blocked, Visit]]:
     """Each thing that the browser refused, with a visit in which nothing else was refused."""
     for blocked in visit.blocked:
         if not blocked.is_probe or _went_uncaught(blocked, visit):
-            yield blocked, replace(visit, blocked=(replace(blocked, is_probe=False),), failed=())
+            yield blocked, visit._replace(blocked=(blocked._replace(is_probe=False),), failed=())
     for load in visit.failed:
         if not load.was_stopped:
-            yield Blocked(load.directive, _word(load), load.url, load.span), replace(visit, blocked=(), failed=(load,))
+            yield Blocked(load.directive, _word(load), load.url, load.span), visit._replace(blocked=(), failed=(load,))
 
 
 def _could_be(case: Case, seen: Blocked) -> bool:
@@ -120,8 +119,7 @@ def _culprits(seen: Blocked, alike: Sequence[Case], context: Context) -> list[Ca
     return in_package[:1] or list(filter(_is_sure, named)) or (named if seen.directive == Kind.WORKER else [])
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     confirmed: frozenset[Case]
     """The cases whose load the browser refused."""
     discovered: tuple[Case, ...]

@@ -2,10 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .findings import Severity
 from .loads import Doubt
@@ -14,8 +13,7 @@ from .rules.registry import Problem
 _SHAPE_REACH = 1500
 
 
-@dataclass(frozen=True)
-class PackageFacts:
+class PackageFacts(NamedTuple):
     packages: tuple[str, ...]
     """The first is the name for code that only its shape gives away."""
     about: tuple[str, ...]

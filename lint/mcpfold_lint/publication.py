@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import json_text
 from .source import Source, Span
@@ -58,8 +58,7 @@ class Item:
         return json_text.locate(self.source, path)
 
 
-@dataclass(frozen=True)
-class Resource:
+class Resource(NamedTuple):
     """A UI resource that could be read."""
 
     content: Item

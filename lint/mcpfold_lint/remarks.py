@@ -1,7 +1,7 @@
 """What the bundler notices about a page, for the gate to report like any other finding."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from .source import Span
 
@@ -15,8 +15,7 @@ class Topic(Enum):
     """The page relies on something that one file cannot do as a web server would."""
 
 
-@dataclass(frozen=True)
-class Remark:
+class Remark(NamedTuple):
     topic: Topic
     message: str
     span: Span

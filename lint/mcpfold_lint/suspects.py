@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .cases import Case
 from .evidence import Evidence, Obstacle
@@ -20,8 +20,7 @@ _URLS_NO_METADATA_ALLOWS = {"eval": EVAL, "wasm-eval": WASM_EVAL, "blob": "blob:
 _SELDOM_REACHED_IN_PACKAGES = ("blocked-dialog", "blocked-link", "unguarded-storage")
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """Of the attempt to run the page."""
 
     evidence: Evidence

@@ -1,7 +1,7 @@
 """What a page did in a real browser, under one host."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from .loads import Kind
 from .policy.host import Host
@@ -34,16 +34,14 @@ class CallFailure(Enum):
     ERROR_RESULT = "error result"
 
 
-@dataclass(frozen=True)
-class Incident:
+class Incident(NamedTuple):
     """Something that a few words describe: an error's message, a file's name or a URL."""
 
     detail: str
     span: Span
 
 
-@dataclass(frozen=True)
-class Blocked:
+class Blocked(NamedTuple):
     """A violation of the policy."""
 
     directive: str
@@ -58,8 +56,7 @@ class Blocked:
     """Whether the refused code only tests for eval or WebAssembly."""
 
 
-@dataclass(frozen=True)
-class FailedLoad:
+class FailedLoad(NamedTuple):
     """A request that the policy allowed and that did not succeed."""
 
     url: str
@@ -71,8 +68,7 @@ class FailedLoad:
     """Whether it failed only because the run was offline."""
 
 
-@dataclass(frozen=True)
-class RefusedMessage:
+class RefusedMessage(NamedTuple):
     """A message that the host did not accept."""
 
     method: str
@@ -80,8 +76,7 @@ class RefusedMessage:
     span: Span
 
 
-@dataclass(frozen=True)
-class FailedCall:
+class FailedCall(NamedTuple):
     name: str
     """The tool, or the method of another request for the server."""
     failure: CallFailure
@@ -89,8 +84,7 @@ class FailedCall:
     span: Span
 
 
-@dataclass(frozen=True)
-class Appearance:
+class Appearance(NamedTuple):
     """What the page showed in the end."""
 
     is_blank: bool
@@ -104,8 +98,7 @@ class Appearance:
     """Text that cannot be read when the host is dark."""
 
 
-@dataclass(frozen=True)
-class Visit:
+class Visit(NamedTuple):
     page: Source
     metadata: Metadata
     host: Host

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcpfold_lint import gate, urls
 from mcpfold_lint.findings import Report
@@ -75,8 +75,7 @@ def from_policy_report(body: Any) -> Json:
     return {"kind": "reported", "directive": directive, "url": url, "sample": sample}
 
 
-@dataclass(frozen=True)
-class _Reader:
+class _Reader(NamedTuple):
     """Reads the sightings of one visit."""
 
     mount: Mount

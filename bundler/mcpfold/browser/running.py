@@ -29,7 +29,7 @@ async def _visit_all(path: Path, jobs: Sequence[tuple[Mount, Errand]], offline: 
     async def visit(mount: Mount, errand: Errand) -> Visit:
         async with tabs:
             record, picture = await drive(browser, mount, errand)
-        return replace(engine.visit_of(mount, record), picture=picture)
+        return engine.visit_of(mount, record)._replace(picture=picture)
 
     async with chromium.launch(path, offline) as browser:
         try:

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcpfold_lint import files, json_text
 from mcpfold_lint.errors import InputError
@@ -15,8 +14,7 @@ from ..site.inputs import Inputs
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(NamedTuple):
     tool_input: Json | None = None
     tool_result: Json | None = None
 

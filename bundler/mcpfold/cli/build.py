@@ -2,7 +2,6 @@
 
 import os
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -20,11 +19,11 @@ from .outcome import publish
 
 def _with_outputs(apps: list[App], entry: Path | None, output: str | None) -> list[App]:
     if output and (output.endswith(("/", os.sep)) or os.path.isdir(output)):
-        return [replace(app, output=Path(output, f"{app.name}.html")) for app in apps]
+        return [app._replace(output=Path(output, f"{app.name}.html")) for app in apps]
     if output and len(apps) > 1:
         raise InputError("-o names one file, but there are several apps", hint="Name a folder, or choose with --app.")
     if output or entry:
-        return [replace(apps[0], output=Path(output) if output and output != "-" else None)]
+        return [apps[0]._replace(output=Path(output) if output and output != "-" else None)]
     if len({app.output.resolve() for app in apps if app.output}) < len(apps):
         raise InputError(
             "each configured app needs an output of its own", hint="With a glob, put {name} in the output."

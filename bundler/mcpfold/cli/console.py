@@ -8,8 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from mcpfold_lint import files, formats, limits
 from mcpfold_lint.findings import Report, Severity
@@ -23,8 +22,7 @@ STDIN = "<stdin>"
 _QUIET_SECONDS = 0.7
 
 
-@dataclass(frozen=True)
-class Display:
+class Display(NamedTuple):
     """How findings are printed."""
 
     format: str = "text"

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcpfold_lint.errors import InputError, suggestion
 
@@ -18,8 +18,7 @@ _PATHS = ("meta", "root", "tool_input", "tool_result")
 _NAME = "{name}"
 
 
-@dataclass(frozen=True)
-class App:
+class App(NamedTuple):
     name: str
     entry: Path
     output: Path | None
@@ -73,7 +72,7 @@ def apps(config: Config, environment: str | None) -> list[App]:
     for name, table in config.table.get("apps", {}).items():
         app = _app(config, name, config.folder / table["entry"], _merged(config, table, environment))
         is_glob = globs.is_pattern(table["entry"]) and not os.path.exists(app.entry)
-        found.append(replace(app, glob=table["entry"]) if is_glob else _named(app, name, app.entry))
+        found.append(app._replace(glob=table["entry"]) if is_glob else _named(app, name, app.entry))
     return found
 
 

@@ -1,7 +1,7 @@
 """Which apps and servers a command or call is about, ready to work on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ class Selection:
         return overridden(apps.defaults(self.config, self.environment), self.overrides)
 
     def adjusted(self, app: App) -> App:
-        return replace(app, options=overridden(app.options, self.overrides), own_build=self.own_build or app.own_build)
+        return app._replace(options=overridden(app.options, self.overrides), own_build=self.own_build or app.own_build)
 
 
 def named_app(selection: Selection, entry: Path) -> App:

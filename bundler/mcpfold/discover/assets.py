@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from ..site.files import File, Site
@@ -25,8 +25,7 @@ class Placing(Enum):
     """The helper hands it out at run time."""
 
 
-@dataclass(frozen=True)
-class Face:
+class Face(NamedTuple):
     """An `@font-face` rule, without its `src`."""
 
     descriptors: str
@@ -34,8 +33,7 @@ class Face:
     """The `@media` and `@supports` rules around it."""
 
 
-@dataclass(frozen=True)
-class Asset:
+class Asset(NamedTuple):
     """One use of a file."""
 
     file: File

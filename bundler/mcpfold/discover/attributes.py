@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcpfold_lint import urls
 from mcpfold_lint.loads import Kind
@@ -15,8 +15,7 @@ from .scripts import Resolver, with_helper_imports
 from .sprites import Sprite, read_sprite
 
 
-@dataclass(frozen=True)
-class FoldedAttributes:
+class FoldedAttributes(NamedTuple):
     values: Mapping[Element, Mapping[str, str]]
     """The new value of each attribute that changes."""
     assets: tuple[Asset, ...]

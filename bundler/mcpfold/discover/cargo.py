@@ -1,9 +1,10 @@
 """The files that a page carries for its scripts to ask for at run time, each in the form that its use needs."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from mcpfold_lint import search
 from mcpfold_lint.loads import Kind, Trait
@@ -42,8 +43,7 @@ class Way(Enum):
     """A module that is linked in, or a stylesheet that the page applies. A request for it has nothing to do."""
 
 
-@dataclass(frozen=True)
-class Carried:
+class Carried(NamedTuple):
     file: File
     wanted: Wanted
     way: Way
@@ -105,27 +105,27 @@ def _carried(job: Job, graph: Graph, modules: Modules, wanted: Wanted) -> Carrie
     plain = Carried(file, wanted, Way.AS_IT_IS, kind)
     if wanted.is_url_import and (kind is Kind.SCRIPT or extension(file.url) in ("ts", "tsx")):
         # It is a worker or a module, and takes its final form once the scanner has traced it to its use.
-        return replace(plain, kind=Kind.SCRIPT)
+        return plain._replace(kind=Kind.SCRIPT)
     if kind is Kind.STYLE:
         if file.key in graph.applied_sheets:
-            return replace(plain, way=Way.ALREADY_THERE)
+            return plain._replace(way=Way.ALREADY_THERE)
         sheet = styles.fold_file(graph.styles, file, wanted.reason)
-        return replace(plain, way=Way.STYLE, code=sheet.whole, assets=sheet.assets)
+        return plain._replace(way=Way.STYLE, code=sheet.whole, assets=sheet.assets)
     if kind is Kind.WORKER and (search.pattern(_IS_MODULE).search(file.data) or extension(file.url) in ("ts", "tsx")):
         return _linked_worker(job, graph, plain)
     is_linked = str(file.path or file.url) in modules.sizes or str(file.path) in modules.own_paths
     if kind is Kind.SCRIPT and wanted.kind is None and is_linked and not wanted.is_included:
         # Vite preloads the chunks that it is about to import.
-        return replace(plain, way=Way.ALREADY_THERE)
+        return plain._replace(way=Way.ALREADY_THERE)
     if kind is not Kind.WORKER and Trait.MODULE in wanted.traits:
-        return replace(plain, way=Way.MODULE)
+        return plain._replace(way=Way.MODULE)
     if kind not in (Kind.SCRIPT, Kind.WORKER):
         return plain
     if search.pattern(_IS_MODULE).search(file.data):
-        return replace(plain, way=Way.MODULE)
+        return plain._replace(way=Way.MODULE)
     code = classic_code(Resolver(job, graph.base, graph.import_map), read_script(file, job.site), file.url)
     in_worker = kind is Kind.WORKER or Trait.IN_WORKER in wanted.traits
-    return replace(plain, way=Way.WORKER if in_worker else Way.SCRIPT, code=code)
+    return plain._replace(way=Way.WORKER if in_worker else Way.SCRIPT, code=code)
 
 
 def _linked_worker(job: Job, graph: Graph, plain: Carried) -> Carried:
@@ -133,4 +133,4 @@ def _linked_worker(job: Job, graph: Graph, plain: Carried) -> Carried:
     entry = EntryPoint(plain.file, plain.file.text().span(0, 0))
     result = link(LinkRequest((entry,), graph.base, Form.WORKER, graph.import_map, job.defines), job.site, job.esbuild)
     linked = program(graph, result, result.scripts[0])
-    return replace(plain, way=Way.WORKER, code=linked.code, assets=linked.assets, wants=linked.wanted)
+    return plain._replace(way=Way.WORKER, code=linked.code, assets=linked.assets, wants=linked.wanted)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcpfold_lint.folded import url_of
 from mcpfold_lint.loads import Kind
@@ -15,8 +15,7 @@ from .file_names import existing, names_in
 from .wanted import Wanted
 
 
-@dataclass(frozen=True)
-class Framework:
+class Framework(NamedTuple):
     name: str
     sign: bytes
     """Matches what it writes into each of its pages."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from mcpfold_lint import urls
 from mcpfold_lint.folded import key_of, own_url
@@ -17,8 +18,7 @@ from .styles import Setting
 from .stylesheet import Stylesheet
 
 
-@dataclass(frozen=True)
-class ClassicTag:
+class ClassicTag(NamedTuple):
     """A script that is not a module."""
 
     element: Element
@@ -28,16 +28,14 @@ class ClassicTag:
     """Whether it runs after parsing."""
 
 
-@dataclass(frozen=True)
-class ModuleTag:
+class ModuleTag(NamedTuple):
     element: Element
     file: File | None
     entry: File | Source | None
     """What to link. None for an inline module that can stay as it is."""
 
 
-@dataclass(frozen=True)
-class SheetTag:
+class SheetTag(NamedTuple):
     """A `<style>`, or a `<link>` that becomes one."""
 
     element: Element
@@ -47,8 +45,7 @@ class SheetTag:
     """Disabled or alternate, so that it applies only once a script switches it on."""
 
 
-@dataclass(frozen=True)
-class FrameTag:
+class FrameTag(NamedTuple):
     """An `<iframe>` whose page is local, or is its `srcdoc`."""
 
     element: Element

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from mcpfold_lint import search, urls
 from mcpfold_lint.folded import key_of
@@ -28,8 +29,7 @@ _OWN_URL = re.escape(urls.OWN_ORIGIN).encode() + rb"""/[^"'`\\\n]*"""
 _IMPORTS_A_CHUNK = rb"""(?:import|from)\(?["'`]\./"""
 
 
-@dataclass(frozen=True)
-class Program:
+class Program(NamedTuple):
     """A module script, ready to be scanned."""
 
     code: Source
@@ -128,7 +128,7 @@ def _with_text_sheets(graph: Graph, result: LinkResult, linked: Program) -> Prog
     count_copies(graph.styles.job.site, assets)
     files = {asset.file.key: asset.file for asset in assets}
     texts = {key: filled(sheet.whole.data.decode(), files).encode() for key, sheet in sheets.items()}
-    return replace(linked, code=fill_text_sheets(linked.code, texts), assets=assets)
+    return linked._replace(code=fill_text_sheets(linked.code, texts), assets=assets)
 
 
 def _with_url_imports(result: LinkResult, linked: Program, elsewhere: Iterable[Asset]) -> Program:
@@ -144,4 +144,4 @@ def _with_url_imports(result: LinkResult, linked: Program, elsewhere: Iterable[A
             edits.append((start, end, file.base64_url.encode()))
         elif file:
             wanted.append(Wanted(file.url, None, reason, is_url_import=True))
-    return replace(linked, code=linked.code.edited(edits), assets=tuple(assets), wanted=tuple(wanted))
+    return linked._replace(code=linked.code.edited(edits), assets=tuple(assets), wanted=tuple(wanted))

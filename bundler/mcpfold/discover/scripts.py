@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from mcpfold_lint import files, search, urls
 from mcpfold_lint.errors import InputError
@@ -30,8 +30,7 @@ _MAY_IMPORT = rb"""\bimport\b|\bfrom\s*["']|\bprocess\.env\.NODE_ENV"""
 _CALLS_IMPORT = rb"\bimport\s*\("
 
 
-@dataclass(frozen=True)
-class Resolver:
+class Resolver(NamedTuple):
     """Knows where a page's imports lead."""
 
     job: Job

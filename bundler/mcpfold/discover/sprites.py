@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.scan.document import Document, Element
@@ -11,8 +11,7 @@ from mcpfold_lint.source import Span
 from ..site.files import File
 
 
-@dataclass(frozen=True)
-class Sprite:
+class Sprite(NamedTuple):
     first_use: Element
     markup: bytes
     ids: Mapping[str, str]

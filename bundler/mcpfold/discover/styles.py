@@ -87,7 +87,7 @@ def _file_parts(setting: Setting, file: File, reason: str) -> list[Part]:
     if charset := re.match(rb'@charset "[^"]*";', source.data):
         source = source.edited([(*charset.span(), b"")])
     *first, last = _parts(replace(setting, base=file.url, importers=(*setting.importers, file.key)), source)
-    return [*first, replace(last, assets=(Asset(file, reason), *last.assets))]
+    return [*first, last._replace(assets=(Asset(file, reason), *last.assets))]
 
 
 def _parts(setting: Setting, source: Source) -> list[Part]:
@@ -134,7 +134,7 @@ def _under(conditions: ImportConditions, parts: list[Part]) -> list[Part]:
     wrapped: list[Part] = []
     for remote, group in groupby(parts, key=lambda part: part.remote):
         if remote is not None:
-            wrapped += (replace(part, remote=remote.within(conditions)) for part in group)
+            wrapped += (part._replace(remote=remote.within(conditions)) for part in group)
         elif not opening:
             wrapped += group
         else:

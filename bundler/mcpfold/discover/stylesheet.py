@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from mcpfold_lint.source import Source
 
@@ -14,8 +14,7 @@ _CONDITIONS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class ImportConditions:
+class ImportConditions(NamedTuple):
     """What follows the URL in an `@import`."""
 
     layer: str | None = None
@@ -45,8 +44,7 @@ class ImportConditions:
         return " ".join(filter(None, (layer, self.supports and f"supports({self.supports})", self.media)))
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     """Rules; or the URL token of an import that stays remote, which has to start a sheet."""
 
     text: Source

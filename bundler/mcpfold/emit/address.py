@@ -6,7 +6,7 @@ and does so at run time. So every alias of the window is covered, and data with 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcpfold_lint import search
 from mcpfold_lint.scan.js.scopes import Scopes
@@ -30,8 +30,7 @@ _VALUE_FIELDS = {"variable_declarator": "value", "assignment_expression": "right
 _NOT_VARIABLES = frozenset({"import_specifier", "export_specifier", "namespace_export"})
 
 
-@dataclass(frozen=True)
-class _Reader:
+class _Reader(NamedTuple):
     """A place that may read or assign the page's `location`."""
 
     word: Node

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from mcpfold_lint import folded
 from mcpfold_lint.scan.document import Document, Element
@@ -19,8 +20,7 @@ ROLES = {Way.SCRIPT: "script", Way.WORKER: "worker", Way.STYLE: "style"}
 """How the page's table of files spells each kind of code."""
 
 
-@dataclass(frozen=True)
-class Tag:
+class Tag(NamedTuple):
     """An element as it will be written."""
 
     element: Element

@@ -1,7 +1,7 @@
 """Chooses the parts of the helper that a page needs, so that it pays for no others."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcpfold_lint import search, urls
 from mcpfold_lint.loads import Feature, Kind, Trait
@@ -68,8 +68,7 @@ _EXTENSIONS = (
 )
 
 
-@dataclass(frozen=True)
-class Helper:
+class Helper(NamedTuple):
     """What a page gets. With no parts, it has no helper script."""
 
     parts: frozenset[HelperPart]

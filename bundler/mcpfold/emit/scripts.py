@@ -34,7 +34,7 @@ def reading_location(
         if is_left_alone and address.edits(scanned[original.text]):
             element = replace(element, stated_text=original.text)
         if element is not tag.element:
-            yield original, replace(tag, element=element)
+            yield original, tag._replace(element=element)
 
 
 def _rewritten_handlers(element: Element) -> Iterator[tuple[str, str]]:

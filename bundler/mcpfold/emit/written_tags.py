@@ -46,7 +46,7 @@ def _marked(original: Element, tag: Tag | None) -> Tag | None:
     kept = {
         name: original.get(name) for name in _INERT_ON_CLASSIC_SCRIPTS if is_classic and name in original.attributes
     }
-    return replace(tag, element=replace(tag.element, attributes={**tag.element.attributes, **kept, **marks}))
+    return tag._replace(element=replace(tag.element, attributes={**tag.element.attributes, **kept, **marks}))
 
 
 def _idle(original: Element, marks: Mapping[str, str]) -> Element:
@@ -57,4 +57,4 @@ def _idle(original: Element, marks: Mapping[str, str]) -> Element:
 
 def _link_and_sheet(link: Element, tag: Tag) -> Tag:
     media = {"media": tag.element.get("media")} if tag.element.get("media") else {}
-    return replace(tag, element=link, followers=(replace(tag.element, attributes={LINKED_SHEET: "", **media}),))
+    return tag._replace(element=link, followers=(replace(tag.element, attributes={LINKED_SHEET: "", **media}),))

@@ -1,8 +1,9 @@
 """Judges a page that the pipeline has just rendered."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from mcpfold_lint import files, ignoring
 from mcpfold_lint.findings import Report
@@ -23,8 +24,7 @@ from .verdict import PageVerdict, verdict_on
 _CODE_SUFFIXES = (".html", ".htm", ".css", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     report: Report
     html: bytes
     """The page to publish."""

@@ -1,7 +1,8 @@
 """From a scanned page to its report, and to the record that lets a later check agree."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from mcpfold_lint import gate, ignoring, packages, suspects
 from mcpfold_lint.cases import Case, cases_of
@@ -14,8 +15,7 @@ from ..site.inputs import Inputs
 from .runs import settling_run
 
 
-@dataclass(frozen=True)
-class PageVerdict:
+class PageVerdict(NamedTuple):
     report: Report
     record: Record
 

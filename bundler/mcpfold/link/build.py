@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from mcpfold_lint import search, urls
@@ -29,8 +29,7 @@ _FLAGS = (
 )
 
 
-@dataclass(frozen=True)
-class Import:
+class Import(NamedTuple):
     importer: str
     target: str
     """Both are named as in `Build.modules`, but for an external target, which is its URL."""
@@ -108,7 +107,7 @@ class Build:
         @cache
         def trace(start: int, end: int) -> Span:
             origin = source_map().origin(*utf16_position(code, start))
-            name = source_map().fields["sources"][origin.index] if origin else ""
+            name = source_map().fields["sources"][origin.source] if origin else ""
             module = self.modules.get(name) or self.modules.get(unquote(name))
             if origin is None or module is None or not module.loaded.source.path:
                 return fallback

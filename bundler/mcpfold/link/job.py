@@ -68,8 +68,7 @@ class LinkJob:
         return os.path.dirname(module.path) if module.namespace == FILE else str(self.site.folder_of(self.base))
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(NamedTuple):
     """What esbuild is given for a module, and what the marks in that text stand for."""
 
     source: Source

@@ -73,7 +73,7 @@ def _mapped(source: Source, file: File, site: Site) -> Source:
             if (first_line, first_column) <= (line, column):
                 origin = source_map.origin(line - first_line, column - first_column * (line == first_line))
                 if origin and max(origin.line, origin.column) < _FARTHEST_POSITION:
-                    return _span_at(origin, *original(source_map, origin.index), data[start:end])
+                    return _span_at(origin, *original(source_map, origin.source), data[start:end])
         return source.span(start, end)
 
     return Source(source.path, shipped, trace)

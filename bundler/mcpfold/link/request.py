@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from mcpfold_lint.remarks import Remark
 from mcpfold_lint.scan.import_map import ImportMap
@@ -24,8 +25,7 @@ class Form(Enum):
     """One classic script for each entry point, which does not call the helper."""
 
 
-@dataclass(frozen=True)
-class EntryPoint:
+class EntryPoint(NamedTuple):
     code: File | Source
     """A module file, or the text of an inline module."""
     at: Span

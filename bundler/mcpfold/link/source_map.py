@@ -7,7 +7,6 @@ done only as far as the look-up needs, a block at a time, and the sum at the sta
 import re
 from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -57,11 +56,10 @@ class _Checkpoint(NamedTuple):
     """Where the next segment starts in the mappings."""
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """A position in one of a map's sources. Lines count from 0, and columns are in UTF-16 units."""
 
-    index: int
+    source: int
     line: int
     column: int
     beyond: int

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcpfold_lint.scan.js.syntax import entries, key_name, literal
 from mcpfold_lint.scan.js.tree import Node, Script
@@ -15,8 +15,7 @@ _NAMES = [f"vite.config.{extension}" for extension in ("js", "mjs", "ts", "cjs",
 _DEFINABLE = re.compile(r"[A-Za-z_$][\w$]*(\.[A-Za-z_$][\w$]*)*", re.ASCII)
 
 
-@dataclass(frozen=True)
-class ViteConfig:
+class ViteConfig(NamedTuple):
     label: str
     defines: tuple[str, ...]
     aliases: tuple[str, ...]

@@ -1,14 +1,13 @@
 """The address that a build's output was made for, which `--base` gives."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcpfold_lint import urls
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.folded import key_of, url_of
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(NamedTuple):
     path: str = "/"
     """Where on the page's own origin the root is served."""
     asset_base: str = ""

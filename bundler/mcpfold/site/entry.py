@@ -1,8 +1,8 @@
 """The page that a build starts from: an HTML file, a script that is given a page, or a string."""
 
 import codecs
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from mcpfold_lint import files
@@ -23,8 +23,7 @@ _PAGE_OF_A_SCRIPT = """<!doctype html>
 """
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     file: File
     root: Path
     """The real path of the folder that is served."""

@@ -3,10 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from .. import files, json_text, urls
 from ..errors import InputError, suggestion
@@ -18,8 +17,7 @@ BY_NAME_ONLY = ("inspector", "qwen", "librechat", "openclaw")
 _SLOT = re.compile(r"\{(connect|resource|frame|baseUri)(?:\|([^}]*))?\}")
 
 
-@dataclass(frozen=True)
-class DomainRule:
+class DomainRule(NamedTuple):
     """What a host wants in `ui.domain`."""
 
     form: str
@@ -28,8 +26,7 @@ class DomainRule:
     """Whether it shows nothing when `ui.domain` has another form."""
 
 
-@dataclass(frozen=True)
-class Directory:
+class Directory(NamedTuple):
     """What a host's app directory asks of a submission. A field of a tool is named by its dotted path."""
 
     needs_domain: bool = False
@@ -43,8 +40,7 @@ class Directory:
     max_field_length: int = 64
 
 
-@dataclass(frozen=True)
-class Host:
+class Host(NamedTuple):
     """Each field but `name` is a key of the profile, and docs/hosts.md explains them all."""
 
     name: str

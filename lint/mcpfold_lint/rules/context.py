@@ -48,8 +48,7 @@ class Ruling(NamedTuple):
         return tuple(host.name for host in self.hosts)
 
 
-@dataclass(frozen=True)
-class Followed:
+class Followed(NamedTuple):
     """What `--online` learnt by following the page's URLs."""
 
     urls: frozenset[tuple[Kind, str]] = frozenset()

@@ -1,7 +1,7 @@
 """Rules about how a server ties its tools to its UI resources."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..errors import closest
 from ..findings import Severity
@@ -12,8 +12,7 @@ from .context import Settings
 from .registry import Problem, rule
 
 
-@dataclass(frozen=True)
-class Server:
+class Server(NamedTuple):
     tools: list[Item]
     listed: dict[str, Item]
     resources: dict[str, Resource]

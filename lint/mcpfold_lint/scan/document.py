@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -54,8 +55,7 @@ def _walk(root: LexborNode) -> Iterator[tuple[LexborNode, LexborNode | None]]:
                 pending += [(iter(fragment.css("*")), node) for fragment in node.template_fragments()[:1]]
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(NamedTuple):
     """Where an element's start tag, and the parts of it, stand in the text."""
 
     name: Span
