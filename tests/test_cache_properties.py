@@ -7,8 +7,11 @@ import shutil
 import pytest
 
 import mcpfold
-from mcpfold import pipeline
+from mcpfold import api, pipeline
+from mcpfold.link.head_start import HeadStart
+from mcpfold.link.kept_service import KeptService
 from mcpfold.link.service import Service
+from mcpfold.live import LiveBuild
 from mcpfold.options import Options
 from mcpfold.site.inputs import Inputs
 from support import module, png, posix_only
@@ -101,7 +104,7 @@ def test_a_cached_build_is_the_cold_one(seed, project, monkeypatch):
 def test_a_rebuild_is_the_cold_build_and_no_change_is_missed(seed, project):
     draw, history, inputs = random.Random(seed), [], Inputs()
     lay_out(project, draw)
-    with Service(keeps_contexts=True) as service:
+    with KeptService() as service:
         before = outcome(lambda: rebuild(project, inputs, service))
         for _ in range(25):
             assert not inputs.has_changed()
@@ -132,7 +135,7 @@ def test_a_failed_build_knows_the_file_that_it_waits_for(project):
 
 def test_a_kept_esbuild_that_died_is_started_again(project):
     project.write({"ui/index.html": module("main.ts"), "ui/main.ts": "console.log(1)"})
-    with Service(keeps_contexts=True) as service:
+    with KeptService() as service:
         first = rebuild(project, Inputs(), service)
         service.start().kill()
         service.start().wait()
@@ -145,3 +148,60 @@ def test_an_import_that_cannot_be_recorded_is_not_cached(project):
     project.build(files | {"node_modules/pkg/words/en.js": "exports.a = 'first'"})
     shutil.copy(project / "node_modules/pkg/words/en.js", project / "node_modules/pkg/words/fresh.js")
     assert "fresh" in project.build().html
+
+
+@pytest.fixture
+def head_starts_used(monkeypatch):
+    used, finish = [], HeadStart.finish
+    monkeypatch.setattr(HeadStart, "finish", lambda *given: used.append(finish(*given)) or used[-1])
+    return used
+
+
+def edit_own_code(project, draw):
+    name = draw.choice(["ui/a.ts", "ui/b.ts", "ui/folder/index.ts"])
+    endings = ["", "", "", "import 'pkg/sub'", "import '../far/d'", "fetch('https://a.example')", "if ("]
+    project.write({name: code(name, draw) + ";" + draw.choice(endings)})
+    return name
+
+
+@posix_only
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.large) for seed in range(1, 6))])
+def test_a_link_that_was_begun_ahead_is_the_cold_one(seed, project, head_starts_used):
+    draw, history = random.Random(seed), []
+    lay_out(project, draw)
+    with KeptService() as esbuild:
+        live = LiveBuild(project / "ui", Options(), esbuild)
+        for _ in range(40):
+            cold = outcome(lambda: api.fold(project / "ui", Options(cache=False)))
+            assert outcome(lambda: live.current().bundle) == cold, history
+            esbuild.get_ready()
+            # This build gives the other esbuild the time to read the folders as they are before the change.
+            outcome(lambda: api.fold(project / "ui", Options(cache=False)))
+            history += [draw.choice([edit_own_code, edit_own_code, mutate])(project, draw) for _ in range(draw.choice([1, 1, 2]))]  # fmt: skip
+    assert head_starts_used
+
+
+@pytest.mark.parametrize(
+    ("change", "is_used"),
+    [
+        ({}, True),
+        ({"a.ts": "console.log('rival')"}, False),
+        ({"node_modules/pkg/index.js": "export const greet = () => console.log('updated')"}, False),
+        ({"node_modules/pkg/package.json": {"type": "module", "main": "other.js"}}, False),
+        ({"tsconfig.json": {"compilerOptions": {"useDefineForClassFields": False}}}, False),
+        ({"main.ts": "import './a'; import './late'"}, False),
+    ],
+)
+def test_a_head_start_is_used_only_after_an_edit_of_the_apps_own_code(change, is_used, project, head_starts_used):
+    main = "import { greet } from 'pkg'; import './a'; greet(new (class { field = 1 })(), %d)"
+    package = {"package.json": {"type": "module"}, "index.js": "export const greet = console.log", "other.js": "export const greet = console.info"}  # fmt: skip
+    project.write({f"node_modules/pkg/{name}": content for name, content in package.items()})
+    project.write({"index.html": module("main.ts"), "main.ts": main % 1, "a/index.js": "console.log('a')"})
+    project.write({"tsconfig.json": {}, "late.ts": "console.log('late')"})
+    with KeptService() as esbuild:
+        live = LiveBuild(project.root, Options(), esbuild)
+        first = live.current().bundle
+        esbuild.get_ready()
+        assert first == project.build(cache=False)
+        project.write({"main.ts": main % 2} | change)
+        assert (live.current().bundle, bool(head_starts_used)) == (project.build(cache=False), is_used)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 import mcpfold
-from mcpfold.link.service import Service
+from mcpfold.link.kept_service import KeptService
 from mcpfold.live import LiveBuild
 from mcpfold.options import Options
 from mcpfold.watch import wait_for_change
@@ -78,7 +78,7 @@ def test_the_projects_own_build_runs_again_for_its_sources_only(project):
 
 def test_a_file_that_is_no_input_is_no_change(project):
     project.write({"index.html": module(), "main.js": "import './a.js'", "a.js": "window.a = 1"})
-    with Service(keeps_contexts=True) as esbuild:
+    with KeptService() as esbuild:
         build = LiveBuild(project / "index.html", Options(), esbuild)
         first = build.current()
         assert str(project.root) in build.folders_to_watch()

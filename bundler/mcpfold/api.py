@@ -71,9 +71,8 @@ def register(
 ) -> None:
     """For development: publish an app so that each read of it gets its current source, built and checked."""
     app = _app(entry, validated(options, AppKeywords))
-    # esbuild ends by itself when the server's process does.
-    live = engine.live.LiveBuild(app.entry.absolute(), app.options, Service(keeps_contexts=True))
-    publishing.register(server, lambda: _passed(live.current().bundle).contents(uri), name)
+    current = engine.live.on_demand(app.entry, app.options)
+    publishing.register(server, lambda: _passed(current()).contents(uri), name)
 
 
 def _passed(bundle: Bundle) -> Bundle:

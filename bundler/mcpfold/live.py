@@ -1,21 +1,27 @@
 """Keeps an app built while its files change, with esbuild alive in between."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from . import pipeline
+from .bundle import Bundle
 from .errors import Error
-from .link.service import Service
+from .link.head_start import HeadStartWasted
+from .link.kept_service import KeptService
 from .options import Options
 from .pipeline import Built
 from .site.entry import entry_of_file
 from .site.inputs import Inputs
 
+# The reader gets its page before any work is done for the next one.
+_SECONDS_TO_ANSWER = 0.2
+
 
 class LiveBuild:
     """It can be watched. Builds that share one `esbuild` must take turns."""
 
-    def __init__(self, entry: Path, options: Options, esbuild: Service, save_lock: bool = True) -> None:
+    def __init__(self, entry: Path, options: Options, esbuild: KeptService, save_lock: bool = True) -> None:
         self._entry = entry
         self._options = options
         self._esbuild = esbuild
@@ -54,5 +60,25 @@ class LiveBuild:
         try:
             entry = entry_of_file(self._entry, self._options, inputs)
             return pipeline.build_entry(entry, self._options, inputs, self._save_lock, self._esbuild)
+        except HeadStartWasted:
+            return self._build()
         except Error as error:
             return error
+
+    def get_ready(self) -> None:
+        with self._turn:
+            self._esbuild.get_ready()
+
+
+def on_demand(entry: Path, options: Options) -> Callable[[], Bundle]:
+    """For a caller with no watcher, which asks whenever it needs the page. esbuild ends when this process does."""
+    build = LiveBuild(entry.absolute(), options, KeptService())
+
+    def bundle() -> Bundle:
+        built = build.current()
+        later = threading.Timer(_SECONDS_TO_ANSWER, build.get_ready)
+        later.daemon = True
+        later.start()
+        return built.bundle
+
+    return bundle

@@ -9,7 +9,7 @@ from .. import own_sources
 from ..config.apps import App
 from ..config.file import Config
 from ..errors import Error, InputError
-from ..link.service import Service
+from ..link.kept_service import KeptService
 from ..live import LiveBuild
 from ..options import metadata_beside
 from ..own_sources import OwnSources
@@ -31,7 +31,7 @@ def keep_building(config: Config, display: Display, apps: Sequence[App], started
     if not all(app.output for app in apps):
         raise InputError("--watch needs a file to write", hint="Name one with -o.")
     sources = sources_of(apps, started_ns)
-    with Service(keeps_contexts=True) as esbuild, suppress(KeyboardInterrupt):
+    with KeptService() as esbuild, suppress(KeyboardInterrupt):
         builds = [LiveBuild(app.entry, app.options, esbuild) for app in apps]
         while True:
             start = time.perf_counter()
@@ -42,6 +42,7 @@ def keep_building(config: Config, display: Display, apps: Sequence[App], started
                 publish(config, display, list(zip(apps, bundles, strict=True)), start)
             except Error as error:
                 console.failure(error)
+            esbuild.get_ready()
             # Garbage is collected while nobody waits, and not in the middle of the next build.
             gc.collect()
             # After a failure, the builds that were not reached are still out of date, which is no news.

@@ -132,7 +132,7 @@ def run_esbuild(job: LinkJob, flags: Sequence[str]) -> Build:
         "nodePaths": [],
         "plugins": [plugin.description()],
     }
-    result = job.service.build(request, plugin.serve)
+    result = job.service.build(request, plugin.serve, job.site.inputs)
     modules = plugin.modules
     if result["errors"]:
         missing = [(job.folder_of(module), path, None) for module, path in failures.unresolved(result, modules)]

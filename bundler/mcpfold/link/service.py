@@ -17,14 +17,15 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..errors import ToolError
+from ..site.inputs import Inputs
 from ..version import ESBUILD_VERSION
 
 PROGRAM = Path(__file__).with_name("bin") / ("esbuild.exe" if sys.platform == "win32" else "esbuild")
 Message = dict[str, Any]
 Reply = Callable[[Message], None]
 Serve = Callable[[Message, Reply], None]
+ONE_BUILD: Message = {"command": "build", "key": 0, "context": False}
 _PIPE_BYTES = 1 << 16
-_MOST_CONTEXTS = 32
 _NUMBER = struct.Struct("<I")
 _NULL, _BOOLEAN, _INTEGER, _STRING, _BYTES, _LIST, _MAP = (bytes([tag]) for tag in range(7))
 
@@ -69,18 +70,15 @@ def _decode(packet: bytes, at: int) -> tuple[Any, int]:
 
 
 class Service:
-    """One esbuild process, started on first use. Requests may overlap: `send` now, `wait` later.
+    """One esbuild process, started on first use. Requests may overlap: `send` now, `wait` later."""
 
-    With `keeps_contexts`, esbuild remembers the files that it has parsed, which makes a repeated build faster.
-    """
+    heap_growth = "off"
+    """Go's `GOGC`. A process that serves one build need not collect garbage until memory is at stake."""
 
-    def __init__(self, keeps_contexts: bool = False) -> None:
-        self._keeps_contexts = keeps_contexts
+    def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._answers: dict[int, Message] = {}
         self._questions: deque[tuple[Message, Reply]] = deque()
-        self._contexts: dict[str, int] = {}
-        """esbuild's key for each request, with the most recently used last."""
         self._sent = 0
         self._greeted = False
         self._writing = threading.Lock()
@@ -94,17 +92,21 @@ class Service:
     def close(self) -> None:
         """Ends the process. Another request would start a new one."""
         process, self._process, self._greeted = self._process, None, False
-        for pending in (self._answers, self._questions, self._contexts):
-            pending.clear()
+        self._answers.clear()
+        self._questions.clear()
         if process:
             process.kill()
             with suppress(OSError):
                 process.__exit__(None, None, None)
 
+    def kill(self) -> None:
+        """From any thread. The one that waits for an answer gets a `ToolError`."""
+        if process := self._process:
+            process.kill()
+
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None:
-            # A process that serves one build need not collect garbage until memory is at stake.
-            collection = {"GOGC": "400" if self._keeps_contexts else "off", "GOMEMLIMIT": "768MiB"}
+            collection = {"GOGC": self.heap_growth, "GOMEMLIMIT": "768MiB"}
             pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(
@@ -168,8 +170,11 @@ class Service:
         options = ["--log-level=silent", "--charset=utf8", *flags]
         return self.send({"command": "transform", "flags": options, "inputFS": False, "input": code})
 
-    def build(self, request: Message, serve: Serve) -> Message:
-        """Runs the bundler. `serve` answers for the plugin that the request describes."""
+    def build(self, request: Message, serve: Serve, inputs: Inputs) -> Message:
+        """Runs the bundler. `serve` answers for the plugin that the request describes, and reads through `inputs`."""
+        return self.run_bundler(ONE_BUILD | request, serve)
+
+    def run_bundler(self, command: Message, serve: Serve) -> Message:
         ends: list[Message] = []
 
         def serve_all(question: Message, reply: Reply) -> None:
@@ -180,28 +185,11 @@ class Service:
             else:
                 serve(question, reply)
 
-        if self._process and self._process.poll() is not None:
-            self.close()
         try:
-            answer = self.wait(self.send(self._build_command(request)), serve_all)
+            answer = self.wait(self.send(command), serve_all)
         except BaseException:
             # esbuild would wait for ever for the answers that it is owed.
             self.close()
             raise
         # A context hands over its output when it reports the end of the build.
         return ends[0] if ends else answer
-
-    def _build_command(self, request: Message) -> Message:
-        command = {**request, "command": "build", "key": 0, "context": False}
-        if not self._keeps_contexts:
-            return command
-        name = repr(request)
-        key = self._contexts.pop(name, None)
-        if key is None:
-            key = self._sent + 1
-            if self.wait(self.send(command | {"key": key, "context": True}))["errors"]:
-                return command
-        self._contexts[name] = key
-        if len(self._contexts) > _MOST_CONTEXTS:
-            self.wait(self.send({"command": "dispose", "key": self._contexts.pop(next(iter(self._contexts)))}))
-        return {"command": "rebuild", "key": key}

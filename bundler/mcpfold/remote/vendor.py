@@ -34,6 +34,7 @@ def open_vendor(lock_path: Path, options: Options, inputs: Inputs) -> Iterator["
         raise InputError(f"cannot vendor {written[origins.index(None)]}: it is not an origin")
     if options.locked and options.update_lock:
         raise InputError("--locked and --update-lock contradict each other")
+    inputs.is_cacheable = False
     known = {} if options.update_lock else lock.read(lock_path)
     with closing(Vendor(lock_path, inputs, list(filter(None, origins)), options.locked, known)) as vendor:
         yield vendor

@@ -9,7 +9,7 @@ from typing import NoReturn
 from mcpfold_lint import files
 
 from ..errors import Error
-from ..link.service import Service
+from ..link.kept_service import KeptService
 from ..live import LiveBuild
 from ..options import Options
 from ..own_sources import OwnSources
@@ -22,7 +22,12 @@ from .subjects import Subject, ToolCall
 
 class Current:
     def __init__(
-        self, entry: Path | None, options: Options, session: Session | None, own: Sequence[OwnSources], esbuild: Service
+        self,
+        entry: Path | None,
+        options: Options,
+        session: Session | None,
+        own: Sequence[OwnSources],
+        esbuild: KeptService,
     ) -> None:
         self.entry = entry
         self.options = options
@@ -67,6 +72,7 @@ class Current:
         while True:
             with self.changed:
                 self._has_more_to_watch.clear()
+                self.esbuild.get_ready()
                 # A build that is not on show is no news. It is brought up to date when its host is next asked for.
                 builds = [build for host, build in self._builds.items() if host in self._made and build.is_up_to_date]
                 watched: list[Watchable] = [*builds, *self._inputs.values(), *self.own]

@@ -16,7 +16,7 @@ from ..browser import bridge, engine
 from ..browser.mounting import HOST_SCRIPTS, Mount
 from ..browser.sample import Json, as_result
 from ..errors import Error, InputError, OwnBuildFailed
-from ..link.service import Service
+from ..link.kept_service import KeptService
 from ..options import Options
 from ..own_sources import OwnSources
 from . import loopback, subjects
@@ -156,7 +156,7 @@ def serve(entry: Path | None, options: Options, port: int = 0, own: Sequence[Own
         files.read(entry)
     hosts.select(options.hosts)
     named = [name if hosts.is_profile_path(name) else name.lower() for name in options.hosts if name.lower() != "all"]
-    with subjects.session_for(options) as session, Service(keeps_contexts=True) as esbuild:
+    with subjects.session_for(options) as session, KeptService() as esbuild:
         if entry is None and session is None:
             raise InputError("there is nothing to preview", hint="Name an entry, or pass --server or --stdio.")
         names = list(dict.fromkeys([*hosts.BUILT_IN, *named]))

@@ -202,9 +202,11 @@ class Inputs:
                 self._seen[Look.CONTENT, name] = digest(data)
         return dict(self._seen)
 
-    def has_changed(self) -> bool:
-        """Whether the job, run again, could see anything else."""
-        stamps = self.stamps()
+    def has_changed(self, unless_edited: Callable[[str], bool] = lambda path: False) -> bool:
+        """Whether the job, run again, could see anything else. The content of the files named does not count."""
+        stamps = {
+            key: seen for key, seen in self.stamps().items() if not (key[0] == Look.CONTENT and unless_edited(key[1]))
+        }
         # A change is most often in a file that was hashed, and the first one found settles it.
         likeliest_first = dict(sorted(stamps.items(), key=lambda stamp: stamp[0][0] != Look.CONTENT))
         return self._was_overtaken or not still_hold(likeliest_first)
