@@ -1,8 +1,8 @@
-"""Adds origins to a metadata file, leaving every other character of it as it is."""
+"""Chooses a page's metadata file and adds origins to it, leaving every other character as it is."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import webencodings
@@ -13,6 +13,13 @@ from mcpfold_lint.gate import additions
 from mcpfold_lint.policy.metadata import LEGACY, LEGACY_KEYS, Metadata
 
 from . import output
+from .errors import InputError
+from .options import Options, metadata_beside
+from .own_build import OwnBuild, run_each
+from .site.companions import kept_at, project_that_made
+from .site.inputs import Inputs
+
+_EDIT_THE_SOURCE = "Declare the origins in the file that it is made from, or name that file with --meta."
 
 
 def _append(text: str, path: list[str | int], origin: str) -> str:
@@ -35,6 +42,35 @@ def _append(text: str, path: list[str | int], origin: str) -> str:
 
 def missing_origins(report: Report) -> list[Addition]:
     return additions(report.findings)
+
+
+def files_to_edit(entry: Path, options: Options) -> list[Path]:
+    """The metadata file, and then any copy that a build made of it, which would outrank it if the two differed."""
+    if isinstance(options.meta, Mapping):
+        raise InputError("--fix needs a metadata file, but this app's is written in the config")
+    if options.meta:
+        return [Path(options.meta)]
+    page, inputs = entry / "index.html" if entry.is_dir() else entry, Inputs()
+    beside = metadata_beside(page)
+    kept = kept_at(beside, page, options, inputs)
+    if kept != beside:
+        return [kept, beside] if beside.exists() else [kept]
+    # A build that mcpfold can run is put to the test instead, since its entry may be written by hand.
+    if options.run_folder is None and project_that_made(page, options, inputs):
+        message = f"{files.label(beside)} is in a build's output, so the next build would discard an edit"
+        raise InputError(message, hint=_EDIT_THE_SOURCE)
+    return [beside]
+
+
+def refuse_if_discarded(edits: Iterable[tuple[Path, OwnBuild | None]]) -> None:
+    """Runs the project's own build again, to see that it leaves each edited file alone."""
+    builds = {path: build for path, build in edits if build}
+    edited = {path: files.read(path) for path in builds}
+    run_each(builds.values())
+    for path, data in edited.items():
+        if not path.is_file() or files.read(path) != data:
+            message = f"the project's own build discarded the edit to {files.label(path)}"
+            raise InputError(message, hint=_EDIT_THE_SOURCE)
 
 
 def add_origins(path: Path, additions: Iterable[Addition]) -> None:

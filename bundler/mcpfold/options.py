@@ -29,6 +29,8 @@ class Options:
     max_size: int | None = None
     online: bool = False
     cache: bool = True
+    run_folder: Path | None = None
+    """Where the project's own build ran, if the page is what it made."""
 
     # Folding.
     root: StrPath | None = None

@@ -9,6 +9,7 @@ from mcpfold_lint import files, json_text
 from mcpfold_lint.errors import InputError
 
 from ..options import JsonOrFile, Options, result_beside
+from ..site.companions import kept_at
 from ..site.inputs import Inputs
 
 Json = dict[str, Any]
@@ -40,11 +41,15 @@ def _read(given: JsonOrFile, inputs: Inputs) -> Json | None:
     return value
 
 
+def result_path(page: Path, options: Options, inputs: Inputs) -> Path:
+    return kept_at(result_beside(page), page, options, inputs)
+
+
 def sample_of(options: Options, page: Path | None, inputs: Inputs) -> Sample:
-    """What the options name. With no result among them, `page.result.json` beside `page.html` is used."""
+    """What the options name. With no result among them, the page's own `.result.json` is used."""
     given = options.tool_result
-    if given is None and page and inputs.target(result_beside(page))[0]:
-        given = result_beside(page)
+    if given is None and page and inputs.target(path := result_path(page, options, inputs))[0]:
+        given = path
     arguments, result = _read(options.tool_input, inputs), _read(given, inputs)
     if arguments and arguments.keys() == {"arguments"} and isinstance(arguments["arguments"], dict):
         arguments = arguments["arguments"]

@@ -1,7 +1,7 @@
 """Which apps and servers a command or call is about, ready to work on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +33,14 @@ class Selection:
     @property
     def options(self) -> Options:
         """For a page or server that the caller names."""
-        return overridden(apps.defaults(self.config, self.environment), self.overrides)
+        return self._given(apps.defaults(self.config, self.environment), self.own_build)
 
     def adjusted(self, app: App) -> App:
-        return app._replace(options=overridden(app.options, self.overrides), own_build=self.own_build or app.own_build)
+        build = self.own_build or app.own_build
+        return app._replace(options=self._given(app.options, build), own_build=build)
+
+    def _given(self, configured: Options, build: OwnBuild | None) -> Options:
+        return replace(overridden(configured, self.overrides), run_folder=build.folder if build else None)
 
 
 def named_app(selection: Selection, entry: Path) -> App:

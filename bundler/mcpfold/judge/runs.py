@@ -14,9 +14,9 @@ from mcpfold_lint.suspects import Outcome
 from mcpfold_lint.visit import Ending, Visit
 
 from ..browser import program
-from ..browser.sample import Sample, sample_of
+from ..browser.sample import Sample, result_path, sample_of
 from ..errors import ToolError
-from ..options import Options, result_beside
+from ..options import Options
 from ..site.inputs import Inputs, Look
 
 _NO_EVIDENCE = Evidence(frozenset(), ())
@@ -45,11 +45,11 @@ def _visits(
     return list(_running().run_offline(context.text, context.metadata, hosts, sample, options))
 
 
-def _obstacle(visit: Visit, sample: Sample, page: Path | None) -> Obstacle | None:
+def _obstacle(visit: Visit, sample: Sample, sample_path: Path | None) -> Obstacle | None:
     if sample.tool_result is not None or not waits_for_result(visit):
         return obstacle_in(visit)
     fix = "give it a real tool result with --tool-result"
-    fix += f", or save one as {files.label(result_beside(page))}" if page else ""
+    fix += f", or save one as {files.label(sample_path)}" if sample_path else ""
     return Obstacle("the page waits for a tool result, and there is no sample", fix)
 
 
@@ -70,7 +70,8 @@ def settling_run(
     # A page may hang only because the machine is busy.
     if any(visit.ending in (Ending.HUNG, Ending.CRASHED) for visit in visits):
         inputs.is_cacheable = False
-    obstacles = {visit.host.name: _obstacle(visit, sample, page) for visit in visits}
+    sample_path = page and result_path(page, options, inputs)
+    obstacles = {visit.host.name: _obstacle(visit, sample, sample_path) for visit in visits}
     return Outcome(evidence_of(visits, cases, context), obstacles)
 
 

@@ -10,11 +10,11 @@ from mcpfold_lint.errors import InputError
 
 from ..options import Options
 from .address import Address, parse_address
+from .companions import SCRIPT_SUFFIXES
 from .files import File, Site
 from .inputs import Inputs
 from .pages import page_path
 
-_SCRIPT_SUFFIXES = (".js", ".mjs", ".jsx", ".ts", ".mts", ".tsx")
 _PAGE_OF_A_SCRIPT = """<!doctype html>
 <html>
 <head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"></head>
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 
 def entry_of_file(given: Path, options: Options, inputs: Inputs) -> Entry:
-    is_script = given.suffix.lower() in _SCRIPT_SUFFIXES and inputs.target(given)[0] != "folder"
+    is_script = given.suffix.lower() in SCRIPT_SUFFIXES and inputs.target(given)[0] != "folder"
     path = given if is_script else page_path(given, inputs)
     data, folder = inputs.read(path), inputs.target(path.parent)[1]
     kind, root = inputs.target(Path(options.root or (_project_of(folder, inputs) if is_script else folder)))

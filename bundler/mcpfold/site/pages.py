@@ -9,6 +9,7 @@ from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.scan.document import Document
 
 from ..options import Options, metadata_beside
+from .companions import kept_at
 from .inputs import Inputs
 
 _FOLD_THE_OUTPUT = "Run the project's own build with --run, and fold the output, such as dist/index.html."
@@ -19,9 +20,9 @@ def metadata_of(options: Options, page: Path | None, inputs: Inputs) -> Metadata
     meta = options.meta
     if isinstance(meta, Mapping):
         return Metadata.of(meta)
-    if meta is None and (page is None or not inputs.target(metadata_beside(page))[0]):
-        return Metadata.absent(files.label(metadata_beside(page)) if page else "the metadata")
-    path = Path(meta) if meta is not None else metadata_beside(page or Path())
+    path = Path(meta) if meta is not None else page and kept_at(metadata_beside(page), page, options, inputs)
+    if path is None or (meta is None and not inputs.target(path)[0]):
+        return Metadata.absent(files.label(path) if path else "the metadata")
     return Metadata(files.decode(files.label(path), inputs.read(path, limit=limits.METADATA_BYTES)))
 
 
