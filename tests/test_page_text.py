@@ -40,6 +40,18 @@ def test_a_slot_is_filled_as_its_place_requires(project, witness):
     assert witness.sandboxed(bundle.html).result == [True, None, "true", 1, *[value] * 6]
 
 
+@pytest.mark.parametrize("name", ["T", "ID", "VITE_apiUrl", "title", "$a", "process.env.API", "DB"])
+def test_any_defined_name_is_a_slot(name, project):
+    files = {"index.html": page(f"<p title=%20%{name}%%20>%{name}%20</p><script>f(%{name}%)</script>")}
+    assert '<p title=%20ab%20>ab20</p><script>f("ab")</script>' in project.build(files, define={name: "ab"}).html
+
+
+def test_vites_own_names_are_slots_and_percent_escapes_are_not(project):
+    link = "<a href=https://a.example/caf%C3%A9%20%E2%AB%AB%FOO%>"
+    html = project.build({"index.html": page(f"{link}%PROD%")}, define={"C3": 1, "A9": 1, "AB": 1, "E2": 1}).html
+    assert f"{link}true" in html
+
+
 def test_only_a_real_import_in_a_handler_is_rewritten(project):
     handler = "this.title = 'import(x)'; /* import(y) */ this.import(z)"
     assert handler in project.build({"index.html": page(f'<b onclick="{handler}"></b>')}).html

@@ -14,15 +14,14 @@ from mcpfold_lint.source import Source, Span
 
 from ..site.files import File
 
-_ALWAYS_DEFINED = {"BASE_URL": "/", "MODE": "production"}
+_ALWAYS_DEFINED = {"BASE_URL": "/", "MODE": "production", "DEV": False, "PROD": True, "SSR": False}
 Speller = Callable[[object], str]
 
 
 def read_document(file: File, defines: Mapping[str, object]) -> Document:
     document = Document.decode(file.label, file.data)
     values = _ALWAYS_DEFINED | {name.removeprefix("import.meta.env."): value for name, value in defines.items()}
-    names = "|".join(name for name in values if re.fullmatch(r"[A-Z][A-Z0-9_]{2,}", name))
-    slots = re.compile(f"%({names})%".encode())
+    slots = re.compile(f"%({'|'.join(map(_name_pattern, filter(None, values)))})%".encode(errors="replace"))
     if not slots.search(document.source.data):
         return document
     spellers = dict(_spellers(document, slots))
@@ -32,6 +31,13 @@ def read_document(file: File, defines: Mapping[str, object]) -> Document:
         if (spell := spellers.get(slot.start(), _in_markup))
     ]
     return Document(document.source.edited(edits))
+
+
+def _name_pattern(name: str) -> str:
+    """In `%C3%A9%20`, neither C3 nor A9 is a name: each is a byte of one character in UTF-8."""
+    if re.fullmatch(r"[0-9A-Fa-f]{2}", name):
+        return f"(?<!%[89A-Fa-f][0-9A-Fa-f]%){name}(?!%[89ABab][0-9A-Fa-f])"
+    return re.escape(name)
 
 
 def _spellers(document: Document, slots: re.Pattern[bytes]) -> Iterator[tuple[int, Speller | None]]:
@@ -54,7 +60,7 @@ def _spellers(document: Document, slots: re.Pattern[bytes]) -> Iterator[tuple[in
 
 def _in_code(code: Span, slots: re.Pattern[bytes]) -> list[tuple[int, Speller | None]]:
     """Each slot is parsed as a name. It is a whole value, part of a string, or none: `a%MODE%b` is arithmetic."""
-    script = Script(Source("", slots.sub(rb"_\1_", code.data)))
+    script = Script(Source("", slots.sub(lambda slot: b"_" * len(slot[0]), code.data)))
     script.parse_whole()
     found: list[tuple[int, Speller | None]] = []
     for slot in slots.finditer(code.data):
