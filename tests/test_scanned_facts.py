@@ -66,13 +66,13 @@ USES = {
     Feature.VIEW_EXIT: {
         "<a href=about.html>a</a><a href=b onclick=go()>b</a><form action=/c></form>": {"about.html", "b?", "/c?"},
         "<a href=#a></a><a href=data:,a download></a><a href=mailto:a@a.example></a><form></form>": set(),
-        "<a href=a.csv download></a>": {"a.csv"},
         "<a href=/a></a><script>onclick = e => history.pushState(0, '', e.target.href)</script>": {"/a?"},
         "location.href = '/a'; location.assign('https://a.example'); location.reload()": {"/a", "https://a.example", ""},
         f"window.location = url; {OWNER_WRAPPER}(globalThis).location.search = 'a=1'": {"*?", "?a=1"},
         "location.href = '#a'; location.hash = 'a'; const place = {}; place.location = '/a'; location.href += '#a'": set(),
         "jsx('a', {href: '/a'}); jsx('a', {href: '/b', onClick}); p.innerHTML = '<a href=\"c.html\">'": {"/a", "c.html"},
     },
+    Feature.DOWNLOAD: {"<a href=a.csv download></a><a href=data:,a download></a>": {"a.csv"}},
     Feature.HANDSHAKE: {
         "parent.postMessage({method: 'ui/initialize'}, '*')": {"ui/initialize"},
         "import 'https://a.example/sdk.js'": {"https://a.example/sdk.js?"},

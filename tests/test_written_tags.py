@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from support import module, page, png, script
+import mcpfold
+from support import module, page, png, rules, script
 from test_fold_behaviour import BACKGROUND, PAUSE, WIDTH, app, same_in_the_sandbox
 
 PATH = "const path = url => new URL(url).pathname + new URL(url).search;"
@@ -54,6 +55,37 @@ def test_an_image_that_was_read_can_be_downloaded(attach, project, browser):
         tab.goto((project / "out.html").as_uri())
         download = started.value
         assert (download.suggested_filename, download.path().read_bytes()) == ("a.png", png(3))
+
+
+DOWNLOADS = {
+    "plain": "<a href=a.pdf download>x</a>",
+    "in a new tab": "<a href='./a.pdf?v=2' download target=_blank>x</a>",
+    "from markup": "<p id=p></p><script>p.innerHTML = '<a href=\"' + p.title + 'a.pdf\" download>x</a>'</script>",
+    "from script": "<a>x</a><script>const a = document.body.firstChild; a.href = a.title + 'a.pdf'; a.download = ''</script>",
+}
+
+
+@pytest.mark.parametrize("name", DOWNLOADS)
+def test_a_link_downloads_an_included_file(name, project, browser):
+    files = {"index.html": page(DOWNLOADS[name]), "a.pdf": b"%PDF\xff"}
+    bundle = project.build(files, include="a.pdf", hosts="vscode")
+    bundle.write("out.html")
+    assert rules(bundle.report) == rules(mcpfold.check("out.html", hosts="vscode")) == []
+    with browser.new_page() as tab, tab.expect_download(timeout=5000) as started:
+        tab.goto((project / "out.html").as_uri())
+        tab.click("a")
+        assert (started.value.suggested_filename, started.value.path().read_bytes()) == ("a.pdf", files["a.pdf"])
+
+
+def test_a_download_link_is_judged_by_its_file_and_its_host(project, chromium_path):
+    project.write({"index.html": page(DOWNLOADS["plain"]), "a.pdf": "%PDF"})
+    (finding,) = project.build(hosts="vscode").report.warnings
+    assert (finding.rule, "--include" in finding.fix) == ("view-exit", True)
+    bundle = project.build(include="a.pdf")
+    assert rules(bundle.report) == ["blocked-link"]
+    bundle.write("out.html")
+    for host, errors in (("vscode", []), ("spec", ["blocked-download"])):
+        assert [error.rule for error in mcpfold.verify("out.html", hosts=host, click="a").errors] == errors
 
 
 def parts_of(bundle):

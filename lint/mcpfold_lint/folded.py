@@ -62,6 +62,10 @@ class Embedded:
     asset_base: str = ""
     """The URL of a folder on another server that the helper answers for as if it were the root."""
 
+    def offers_download(self, link: str) -> bool:
+        url = urls.join(link, self.base) if "elements" in self.helpers else None
+        return url is not None and key_of(own_url(url, self.asset_base)) in self.keys
+
     def answer(self, load: Load) -> Load | None:
         """The load as the browser will see it once the helper has stepped in; None if it sees nothing."""
         in_worker = Trait.IN_WORKER in load.traits

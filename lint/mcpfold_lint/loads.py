@@ -93,6 +93,8 @@ class Feature(StrEnum):
     FRAGMENT_LINK = "fragment link"
     VIEW_EXIT = "view exit"
     """A link to another page of the site, or a script's navigation. The detail is the URL, or empty for a reload."""
+    DOWNLOAD = "download"
+    """A link that saves a file of the site. The detail is its URL."""
     HANDSHAKE = "handshake"
     """A script that could send `ui/initialize`. It has a doubt if the script could not be read."""
     OPENAI_GLOBAL = "window.openai"

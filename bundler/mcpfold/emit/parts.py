@@ -18,6 +18,7 @@ _PART_FOR_KIND: dict[Kind | None, HelperPart] = {
     Kind.FONT: HelperPart.FONTS,
 }
 _MEDIA_TAGS = frozenset({"img", "source", "video", "audio", "track", "input", "image", "iframe"})
+_LINKS = (Feature.FRAGMENT_LINK, Feature.VIEW_EXIT, Feature.NAVIGATION, Feature.DOWNLOAD)
 
 
 def _sign(*alternatives: str) -> bytes:
@@ -37,6 +38,7 @@ _READS_A_URL = _sign(r"\.(?:href|pathname)\b\s*(?:[^=\s]|==|$)")
 _MAKES_LINKS = _sign(
     r"href'?\s*[:=,]\s*'#", r"<a\s[^<>]*href", r"<form\b", r"'(?:a|form)'\s*,\s*\{", r"Element\('(?:a|form)'"
 )
+_MAKES_DOWNLOADS = _sign(r"\.download\s*=", r"[{,]\s*'?download'?\s*:", r"\('download'", r"<a\s[^<>]*\bdownload\b")
 _READS_SOURCES = _sign(
     r"\.(?:src|srcset|currentSrc|poster)\b\s*(?:[^=\s]|==|$)",
     r"[(\[]'?(?:src|srcset|poster)\b",
@@ -131,7 +133,7 @@ def _reads_links(page: Page) -> bool:
 
 def _can_leave(page: Page) -> bool:
     """Whether a link or a form may load another document in the view."""
-    if any(use.feature in (Feature.FRAGMENT_LINK, Feature.VIEW_EXIT, Feature.NAVIGATION) for use in page.uses):
+    if any(use.feature in _LINKS for use in page.uses):
         return True
     return any(element.tag == "form" for element in page.document.elements) or _mentions(page, _MAKES_LINKS)
 
@@ -152,6 +154,8 @@ def _for_files(page: Page, kinds: set[Kind | None]) -> Iterator[HelperPart]:
         yield HelperPart.FETCH
     if kinds & {Kind.IMAGE, Kind.FONT, Kind.STYLE} and _may_use(page, _SETS_STYLES):
         yield HelperPart.STYLES
+    if kinds and (any(use.feature is Feature.DOWNLOAD for use in page.uses) or _mentions(page, _MAKES_DOWNLOADS)):
+        yield from (HelperPart.NAVIGATION, HelperPart.ELEMENTS)
 
 
 def _tags_looked_at(page: Page, changed: Sequence[Element]) -> Iterator[str]:

@@ -74,6 +74,7 @@ def blocked_link(context: Context) -> Iterator[Problem]:
 
     Most hosts grant no popups, and a plain link replaces the view. Ask the host with `ui/open-link`
     (`app.openLink({ url })`). A plain link is a note, since a script often handles its click.
+    Most hosts allow no downloads either, so a `download` link to a file in the page saves nothing there.
     """
     fix = "ask the host to open it: app.openLink({ url })"
     hosts = context.hosts_without("allow-popups")
@@ -83,6 +84,12 @@ def blocked_link(context: Context) -> Iterator[Problem]:
     for use in context.uses(Feature.NAVIGATION):
         message = f"the link to {shorten(use.detail)} would replace the view"
         yield Problem(message, use.span, fix, severity=Severity.NOTE, group="")
+    hosts = context.hosts_without("allow-downloads")
+    for use in context.uses(Feature.DOWNLOAD) if hosts else ():
+        if context.page.embedded.offers_download(use.detail):
+            message, why = f"the download of {shorten(use.detail)} will be blocked", "the sandbox lacks allow-downloads"
+            fix = "ask the host to save it: app.downloadFile()"
+            yield Problem(message, use.span, fix, why, doubt=use.doubt, hosts=hosts, group="download")
 
 
 @rule("view-exit", Severity.WARNING)
@@ -91,7 +98,8 @@ def view_exit(context: Context) -> Iterator[Problem]:
 
     The host holds one page and sends it the tool's result once, so leaving that page ends the view. A page that
     mcpfold built stays where it is instead. Show the other content in this page, with a router or by script.
-    It is a note when a router may take the link, and in a dependency's code.
+    It is a note when a router may take the link, and in a dependency's code. A `download` link goes to its file
+    in the same way, unless `--include` has embedded that.
     """
     scripts = {script.source for script in context.page.scripts}
     why = "the host holds only this page, and sends it the tool's result once"
@@ -108,6 +116,17 @@ def view_exit(context: Context) -> Iterator[Problem]:
             group="",
             is_routine_in_packages=use.span.source in scripts,
         )
+    for use in context.uses(Feature.DOWNLOAD):
+        if not context.page.embedded.offers_download(use.detail):
+            yield Problem(
+                f"{shorten(use.detail.replace(HOLE, '${...}'))} is not in the page, so its link will download nothing",
+                use.span,
+                "embed the file with mcpfold build --include, or have the host save it: app.downloadFile()",
+                why,
+                doubt=use.doubt,
+                group="download",
+                is_routine_in_packages=use.span.source in scripts,
+            )
 
 
 @rule("fragment-link", Severity.WARNING)

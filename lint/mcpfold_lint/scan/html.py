@@ -81,9 +81,8 @@ def _view_exit(element: Element, name: str) -> Use:
 def _navigation(element: Element) -> Iterator[Use]:
     link = element.get("href").strip()
     if element.tag in ("a", "area") and "download" in element.attributes:
-        # Nothing serves the file, so the link can no more be followed than one to a page.
         if leads_to_a_page_of_the_site(link):
-            yield _view_exit(element, "href")
+            yield _view_exit(element, "href")._replace(feature=Feature.DOWNLOAD)
     elif element.tag in ("a", "area") and link:
         if link.startswith("#"):
             is_handled = link == "#" or "onclick" in element.attributes

@@ -43,7 +43,7 @@ function rewritten(tag, name, value, element) {
   if (!/^(src|href|poster|background)$/.test(name)) return;
   if (handlers[tag]) return handlers[tag](value, element);
   if (tag === "use") return spriteReference(value, element);
-  if (tag === "a") return element?.hasAttribute("download") ? dataUrl(value) : undefined;
+  if (tag === "a" || tag === "area") return element?.hasAttribute("download") ? dataUrl(value) : undefined;
   if (/^(img|image|feimage|input|source|video|audio|track|body|table|td)$/.test(tag)) return dataUrl(value);
 }
 
@@ -79,7 +79,7 @@ optional.offerDownload = (link) => {
   const url = link.getAttribute("href");
   if (!link.hasAttribute("download") || !fileAt(url)) return;
   link.download ||= keyOf(url).split("/").pop();
-  link.href = url;
+  link.setAttribute("href", url);
 };
 
 wrap(SVGAnimatedString.prototype, "baseVal", (set, value) => set(dataUrl(value) ?? value));

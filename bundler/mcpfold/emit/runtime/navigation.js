@@ -39,12 +39,12 @@ function beforeDefault(type, callback) {
 
 function followLink(event, path) {
   const link = path.find((node) => node.matches?.("a[*|href],area[href]"));
-  if (!link || link.isContentEditable || !opensHere(link.getAttribute("target"))) return;
+  if (!link || link.isContentEditable) return;
   const url = link.href.baseVal ?? link.getAttribute("href");
   optional.offerDownload?.(link);
   // A browser downloads only what the page holds itself. It navigates to anything else.
   const isDownload = link.hasAttribute("download") && /^(data|blob):/i.test(link.attributes.href?.value);
-  if (isDownload || isScript(url)) return;
+  if (isDownload || isScript(url) || !opensHere(link.getAttribute("target"))) return;
   event.preventDefault();
   navigate(url);
 }
