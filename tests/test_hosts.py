@@ -41,6 +41,14 @@ def test_a_version_1_profile_opens_whole(project):
     assert not check(page("x" * 9000), hosts="acme.json").ok
 
 
+def test_inline_code_that_a_profile_forbids_is_not_blamed_on_the_metadata(project):
+    project.write({"acme.json": VERSION_1})
+    html, csp = page("<style>p{}</style><script>1</script>"), {"resourceDomains": ["https://bücher.example"]}
+    style, code = (each for each in check(html, csp, hosts="acme.json").errors if each.rule == "blocked-inline")
+    assert ("resourceDomains" in style.fix, "'unsafe-inline' to style-src" in style.fix) == (False, True)
+    assert "resourceDomains" in code.fix
+
+
 def test_a_misspelt_key_of_a_profile_is_named(project):
     project.write({"acme.json": VERSION_1 | {"directory": {"needDomain": True}}})
     with pytest.raises(mcpfold.InputError, match="Did you mean needsDomain"):

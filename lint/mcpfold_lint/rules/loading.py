@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from .. import urls
 from ..findings import Addition, Severity
 from ..loads import HOLE, Feature, Kind, Load, Trait
-from ..policy.judge import Judge, Reason
+from ..policy.judge import Judge, Reason, csp_on
 from ..policy.metadata import LEGACY, list_for
 from ..source import shorten
 from .context import Context, Ruling
@@ -208,11 +208,18 @@ def blocked_inline(context: Context) -> Iterator[Problem]:
     """The policy blocks the page's own inline scripts or styles.
 
     With a built-in host this means that a declared entry broke the directive, as a Unicode host name
-    does. Correct the entry that `invalid-origin` names.
+    does. Correct the entry that `invalid-origin` names. A profile of your own may also lack `'unsafe-inline'`.
     """
-    why = "the policy has lost 'unsafe-inline'; a browser skips a directive that holds an invalid character"
     for ruling in context.rulings(Reason.INLINE):
-        yield _blocked(ruling, f"{ruling.load.via} will be blocked", why, "correct the entries of resourceDomains")
+        why = "the policy has lost 'unsafe-inline'; a browser skips a directive that holds an invalid character"
+        fix = "correct the entries of resourceDomains"
+        # If it is blocked with every entry taken out, no entry is at fault.
+        emptied = (Judge(host, None if csp_on(host, context.metadata) is None else {}) for host in ruling.hosts)
+        if any(judge.verdict(ruling.load).is_blocked for judge in emptied):
+            why = "this host's profile has no 'unsafe-inline' for it, and no metadata adds that"
+            fix = f"if the host does allow it, add 'unsafe-inline' to {ruling.load.kind} in the profile"
+            fix += "\nif not, load it from an origin in the host's policy"
+        yield _blocked(ruling, f"{ruling.load.via} will be blocked", why, fix)
 
 
 @rule("unresolved-import", Severity.ERROR)
