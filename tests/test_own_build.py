@@ -52,3 +52,11 @@ def test_the_programs_of_the_projects_packages_are_found(project):
     project.write({"make.py": MAKE, "node_modules/.bin/maker": f"#!/bin/sh\n{RUN}"})
     (project / "node_modules/.bin/maker").chmod(0o755)
     assert "made" in project.run("build", "made/a.html", "--run", "maker").stdout
+
+
+@pytest.mark.parametrize("entry", ["out/index.html", "out"])
+@pytest.mark.parametrize(("packages", "hint"), [({"next": "16"}, 'output: "export"'), ({}, "did not write it")])
+def test_an_entry_that_the_build_did_not_make_gets_a_hint(entry, packages, hint, project):
+    project.write({"make.py": MAKE, "package.json": {"dependencies": packages}})
+    result = project.run("build", entry, "--run", RUN)
+    assert (result.returncode, f"{entry} does not exist" in result.stderr, hint in result.stderr) == (2, True, True)

@@ -1,6 +1,7 @@
 """The page that a build starts from: an HTML file, a script that is given a page, or a string."""
 
 import codecs
+import re
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -39,6 +40,8 @@ class Entry(NamedTuple):
 def entry_of_file(given: Path, options: Options, inputs: Inputs) -> Entry:
     is_script = given.suffix.lower() in SCRIPT_SUFFIXES and inputs.target(given)[0] != "folder"
     path = given if is_script else page_path(given, inputs)
+    if not inputs.target(path)[0] and (hint := files.case_hint(path) or _why_not_made(path, options, inputs)):
+        raise InputError(f"{files.label(path)} does not exist", hint=hint)
     data, folder = inputs.read(path), inputs.target(path.parent)[1]
     kind, root = inputs.target(Path(options.root or (_project_of(folder, inputs) if is_script else folder)))
     if kind != "folder" or not folder.is_relative_to(root):
@@ -63,6 +66,13 @@ def entry_of_text(text: str, options: Options, inputs: Inputs) -> Entry:
 def _project_of(folder: Path, inputs: Inputs) -> Path:
     """A script's page stands where Vite's would: beside package.json, `public/` and `.env`."""
     return next((each for each in (folder, *folder.parents) if inputs.target(each / "package.json")[0]), folder)
+
+
+def _why_not_made(page: Path, options: Options, inputs: Inputs) -> str:
+    manifest = _project_of(page.absolute().parent, inputs) / "package.json"
+    if inputs.target(manifest)[0] == "file" and re.search(rb'"next"\s*:', inputs.read(manifest)):
+        return 'next build writes its pages to out/ only if next.config has output: "export".'
+    return "The project's own build ran, but did not write it. Name the page that it writes." * bool(options.run_folder)
 
 
 def _index_page(name: str, html: str, address: Address) -> File:
