@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import venv
 from concurrent.futures import ThreadPoolExecutor
@@ -167,6 +168,13 @@ def test_a_server_object_that_cannot_start_says_why():
 def test_what_is_no_server_is_refused(options, message):
     with pytest.raises(mcpfold.Error, match=message):
         audit(Options(**options))
+
+
+def test_a_server_that_fails_to_start_is_named_by_the_program_that_was_run():
+    with pytest.raises(mcpfold.RemoteError) as failure:
+        mcpfold.check_server(["python", "-c", "import hunter2"])
+    assert f"the server {shutil.which('python')}: " in failure.value.message
+    assert "hunter2" not in failure.value.message
 
 
 def test_quoted_windows_paths_keep_their_backslashes():

@@ -21,12 +21,15 @@ from .channel import Channel, Inbox, Json
 _SECONDS_TO_EXIT = 1
 
 
-def _start(words: list[str], folder: Path, log: IO[bytes]) -> subprocess.Popen[bytes]:
-    environment = environment_for(folder)
-    program = shutil.which(folder / words[0] if os.path.dirname(words[0]) else words[0], path=environment.get("PATH"))
+def _program(name: str, folder: Path, environment: dict[str, str]) -> str:
+    found = shutil.which(os.fspath(folder / name) if os.path.dirname(name) else name, path=environment.get("PATH"))
+    return found or name
+
+
+def _start(words: list[str], folder: Path, environment: dict[str, str], log: IO[bytes]) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
-            [program or words[0], *words[1:]],
+            words,
             cwd=folder,
             env=environment,
             stdin=subprocess.PIPE,
@@ -58,11 +61,13 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 @contextmanager
 def open_channel(words: list[str], folder: Path, inbox: Inbox) -> Iterator[Channel]:
+    environment = environment_for(folder)
+    program = _program(words[0], folder, environment)
     with ExitStack() as stack:
         log = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)), "stderr")
         # Writing has a thread of its own, so that a server that does not read cannot block us past the time limit.
         writer = stack.enter_context(ThreadPoolExecutor(1))
-        process = _start(words, folder, stack.enter_context(log.open("wb")))
+        process = _start([program, *words[1:]], folder, environment, stack.enter_context(log.open("wb")))
         requests, replies = process.stdin, process.stdout
         assert requests and replies
         stack.callback(_stop, process)
@@ -84,5 +89,5 @@ def open_channel(words: list[str], folder: Path, inbox: Inbox) -> Iterator[Chann
             inbox.end(RemoteError(f"it ended with exit status {process.wait()}"))
 
         Thread(target=read, daemon=True).start()
-        # A command line may hold credentials, so only the program is named.
-        yield Channel(words[0], send, lambda: log.read_text("utf-8", "replace"))
+        # A command line may hold credentials, so only the program is named. Its path tells which Python it is.
+        yield Channel(program, send, lambda: log.read_text("utf-8", "replace"))

@@ -64,7 +64,7 @@ class Session:
         if said := self.stderr().strip().splitlines():
             hint = f"Its last message was: {shorten(said[-1], 300)}"
         reason = shorten(self._masked(reason), 300)
-        return RemoteError(f"cannot talk to the server {shorten(self.channel.name)}: {reason}", hint=hint)
+        return RemoteError(f"cannot talk to the server {shorten(self.channel.name, 300)}: {reason}", hint=hint)
 
     def notify(self, method: str) -> None:
         self.channel.send({"jsonrpc": "2.0", "method": method})
