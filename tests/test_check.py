@@ -172,6 +172,22 @@ def test_fix_adds_and_keeps_everything_else(before, after, encoding, project):
     assert (project / "a.meta.json").read_bytes() == after
 
 
+@pytest.mark.parametrize(
+    ("meta", "origins", "permissions"),
+    [
+        ({"ui": {}}, "under ui.csp", "under ui"),
+        ({"_meta": {}}, "under _meta.ui.csp", "under _meta.ui"),
+        ({"contents": [{}]}, "under contents[0]._meta.ui.csp", "under contents[0]._meta.ui"),
+        ({"csp": {}}, "under csp", "at the top level"),
+        ({"frameDomains": []}, "at the top level", "at the top level, once its lists are moved under csp"),
+    ],
+)
+def test_a_fix_names_the_keys_that_the_file_has(meta, origins, permissions, project):
+    project.write({"a.html": FETCH + script("navigator.geolocation.getCurrentPosition(f)"), "a.meta.json": meta})
+    fixes = [finding.fix.partition("\n")[0] for finding in mcpfold.check("a.html").findings]
+    assert fixes[:2] == [f"in a.meta.json, {origins}", f"in a.meta.json, {permissions}"]
+
+
 def test_fix_creates_the_file_and_leaves_what_it_cannot_cure(project):
     assert project.write({"a.html": FETCH + script("eval(x)")}).run("check", "a.html", "--fix").returncode == 1
     assert json.loads((project / "a.meta.json").read_text()) == {"ui": {"csp": CSP}}

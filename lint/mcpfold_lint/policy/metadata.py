@@ -147,6 +147,12 @@ class Metadata:
         """Where a path within `_meta` lies in the file."""
         return [*self._parsed.prefix, *path[self._parsed.levels_left_out :]]
 
+    def where(self, *path: str) -> str:
+        """The same in words, for a fix."""
+        steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.file_path(*path))
+        place = f"in {self.source.path}, " + (f"under {steps[1:]}" if steps else "at the top level")
+        return place + ", once its lists are moved under csp" * (self._parsed.levels_left_out > len(path))
+
     def span(self, *path: str | int) -> Span:
         return json_text.locate(self.source, self.file_path(*path))
 
@@ -164,7 +170,7 @@ class Metadata:
         if not self.exists:
             return f"create {self.source.path} with\n" + json.dumps({"ui": {"csp": {key: [origin]}}})
         listed = (self.csp or {}).get(key)
-        lines = [f"in {self.source.path}, under _meta.ui.csp"]
+        lines = [self.where("ui", "csp")]
         if listed and len(listed) > _LONGEST_LIST_SHOWN:
             return f'{lines[0]}, add "{origin}" to {key}'
         if listed is not None:

@@ -180,7 +180,7 @@ def missing_permission(context: Context) -> Iterator[Problem]:
     """
     for use in context.uses(Feature.PERMISSION):
         if use.detail not in context.metadata.ui.get("permissions", {}):
-            fix = f'in {context.metadata.source.path}, under _meta.ui\n+ "permissions": {{"{use.detail}": {{}}}}'
+            fix = f'{context.metadata.where("ui")}\n+ "permissions": {{"{use.detail}": {{}}}}'
             why = "the frame is given only the permissions that the metadata asks for"
             yield Problem(
                 f"{use.detail} is used but not requested", use.span, fix, why, doubt=use.doubt, group=use.detail
