@@ -106,7 +106,8 @@ def test_the_rule_reference_is_the_rules_own_text():
     }
     lines = ["# Rules", "", "<!-- Made from the rules' docstrings by `make snapshots`. -->", ""]
     lines += [
-        "Each heading gives the usual severity. A load that may never happen is reported one step lower or more.",
+        "Each heading gives the usual severity. Where the code at fault may never run, an error can be reported as a",
+        "warning or a note, and a warning as a note.",
         "",
     ]
     for stage, title in stages.items():
