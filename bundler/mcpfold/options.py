@@ -174,6 +174,10 @@ def naming_a_server(target: object) -> dict[str, Any]:
     return {"stdio" if isinstance(target, str | list | tuple) and not is_url else "server": target}
 
 
+def names_a_server(options: Options) -> bool:
+    return options.server is not None or options.stdio is not None or bool(options.headers)
+
+
 def overridden(configured: Options, given: Mapping[str, Any]) -> Options:
     """What the caller gives outranks the config, but ignores, includes and defines add to it."""
     options = replace(configured, **given)

@@ -2,17 +2,14 @@
 
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from .. import own_build
-from ..config.selection import Selection, configured_apps, configured_servers, named_app, nothing_to_do
+from ..config.selection import Selection, configured_apps, configured_servers, named_app, named_server, nothing_to_do
 from ..errors import InputError
 from ..options import Options
 from ..own_sources import OwnSources
-from ..server.session import names_a_server
 from ..showing.preview import serve
 from . import console, flags
 from .console import Display
@@ -21,9 +18,8 @@ from .watching import sources_of
 
 def _subject(selection: Selection, entry: Path | None) -> tuple[Path | None, Options, list[OwnSources]]:
     """An app's entry, or None for the views of the server that the options name."""
-    if not entry and not selection.names and names_a_server(selection.options):
-        own_build.run_each([selection.own_build])
-        return None, replace(selection.options, meta=None), []
+    if not entry and (server := named_server(selection)):
+        return None, server, []
     started_ns = time.time_ns()
     apps = [named_app(selection, entry)] if entry else configured_apps(selection)
     servers = [] if apps else configured_servers(selection)

@@ -8,7 +8,7 @@ from typing import Any
 from mcpfold_lint.errors import InputError, suggestion
 
 from .. import own_build
-from ..options import Options, overridden
+from ..options import Options, names_a_server, overridden
 from ..own_build import OwnBuild
 from . import apps
 from .apps import App
@@ -50,6 +50,15 @@ def named_app(selection: Selection, entry: Path) -> App:
     app = selection.adjusted(apps.app_for(selection.config, entry, selection.environment))
     own_build.run_each([app.own_build])
     return app
+
+
+def named_server(selection: Selection) -> Options | None:
+    """The server that the caller names, unless it is there to answer a chosen app. Runs the own build first."""
+    if selection.names or not names_a_server(selection.options):
+        return None
+    own_build.run_each([selection.own_build])
+    # A server supplies its own metadata.
+    return replace(selection.options, meta=None)
 
 
 def configured_apps(selection: Selection) -> list[App]:

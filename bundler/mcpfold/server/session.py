@@ -182,10 +182,6 @@ def folder_of(options: Options) -> Path:
     return Path(options.server_folder or "").absolute()
 
 
-def names_a_server(options: Options) -> bool:
-    return options.server is not None or options.stdio is not None or bool(options.headers)
-
-
 @contextmanager
 def start(options: Options) -> Iterator[Session]:
     """Does not wait for the server. The session must be `introduced` before it is used."""

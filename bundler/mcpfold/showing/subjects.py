@@ -21,9 +21,9 @@ from ..browser.mounting import Mount
 from ..browser.sample import Json, Sample, sample_of
 from ..bundle import EmbeddedFile
 from ..errors import InputError, RemoteError
-from ..options import Options
+from ..options import Options, names_a_server
 from ..pipeline import Built
-from ..server.session import Session, connect, names_a_server
+from ..server.session import Session, connect
 from ..server.views import read_server
 from ..settings import settings_of
 from ..site import pages

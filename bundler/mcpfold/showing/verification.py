@@ -1,14 +1,12 @@
 """Chooses what `verify` runs: a finished page, a server's views, or what the config describes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from .. import output, own_build
 from ..config.apps import hand_written_files
-from ..config.selection import Selection, configured_apps, configured_servers, nothing_to_do
+from ..config.selection import Selection, configured_apps, configured_servers, named_server, nothing_to_do
 from ..errors import InputError
-from ..server.session import names_a_server
 from .verify import Verified, screenshot_paths, verify_app, verify_file, verify_server
 
 
@@ -16,12 +14,12 @@ def _runs(selection: Selection, file: Path | None, screenshots: bool) -> Iterato
     options = selection.options
     if file and selection.names:
         raise InputError("name a file or an --app, not both")
-    if file or (names_a_server(options) and not selection.names):
+    if file:
         own_build.run_each([selection.own_build])
-        if file:
-            yield verify_file(file, options, screenshots=screenshots)
-        else:
-            yield verify_server(replace(options, meta=None), screenshots=screenshots)
+        yield verify_file(file, options, screenshots=screenshots)
+        return
+    if server := named_server(selection):
+        yield verify_server(server, screenshots=screenshots)
         return
     servers = configured_servers(selection)
     # A tool's real result is for the view of the server that has the tool.
