@@ -8,8 +8,7 @@ from pathlib import Path
 import webencodings
 
 from mcpfold_lint import files, json_text
-from mcpfold_lint.findings import Addition, Report
-from mcpfold_lint.gate import additions
+from mcpfold_lint.findings import Addition
 from mcpfold_lint.policy.metadata import LEGACY, LEGACY_KEYS, Metadata
 
 from . import output
@@ -38,10 +37,6 @@ def _append(text: str, path: list[str | int], origin: str) -> str:
     before = text[member.start + 1 : siblings[-1].key]
     gap = before[len(before.rstrip()) :] or " "
     return f"{text[: siblings[-1].end]},{gap}{key}{json.dumps(value)}{text[siblings[-1].end :]}"
-
-
-def missing_origins(report: Report) -> list[Addition]:
-    return additions(report.findings)
 
 
 def files_to_edit(entry: Path, options: Options) -> list[Path]:

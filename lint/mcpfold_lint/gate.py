@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from . import ignoring
-from .findings import Addition, Finding, Remedy, Report, Severity, in_order
+from .findings import Finding, Remedy, Report, in_order
 from .policy.metadata import Metadata
 from .rules.context import Settings
 from .rules.registry import Raised, problems, severity_of
 from .source import displayable
 
-__all__ = ["Raised", "additions", "problems", "report"]
+__all__ = ["Raised", "problems", "report"]
 _REPEATS_SHOWN = 3
 
 
@@ -48,11 +48,6 @@ def report(raised: Iterable[Raised], settings: Settings, metadata: Metadata | No
             package = None if problem.addition else problem.package
             groups.setdefault((rule.name, key, package), []).append((rule, problem))
     findings = in_order(_finding(group, settings) for group in groups.values())
-    needed = additions(findings)
+    needed = Report(findings).additions
     remedies = (Remedy(metadata.source.path, metadata.with_additions(needed)),) if metadata and needed else ()
     return Report(findings, settings.strict, remedies)
-
-
-def additions(findings: Iterable[Finding]) -> list[Addition]:
-    """The origins that the page needs declared, or probably does."""
-    return [f.addition for f in findings if f.addition and f.severity is not Severity.NOTE]

@@ -32,7 +32,7 @@ def _fixed(run: Callable[[], Report], page: Path, options: Options, build: OwnBu
     """Declaring a base, or a hop, can bring more origins to light, so this repeats."""
     report = run()
     for _ in range(_MOST_FIX_ROUNDS):
-        if not (needed := engine.fix.missing_origins(report)):
+        if not (needed := report.additions):
             break
         path, *copies = engine.fix.files_to_edit(page, options)
         for each in (path, *copies):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..source import displayable
 from .diagnostics import described
-from .finding import Finding, Severity, in_order
+from .finding import Addition, Finding, Severity, in_order
 
 
 class Remedy(NamedTuple):
@@ -62,6 +62,11 @@ class Report:
     @property
     def notes(self) -> list[Finding]:
         return self._of(Severity.NOTE)
+
+    @property
+    def additions(self) -> list[Addition]:
+        """The origins that the page needs declared, or probably does."""
+        return [f.addition for f in self.findings if f.addition and f.severity is not Severity.NOTE]
 
     @property
     def ok(self) -> bool:
