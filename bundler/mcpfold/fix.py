@@ -9,7 +9,8 @@ import webencodings
 
 from mcpfold_lint import files, json_text
 from mcpfold_lint.findings import Addition
-from mcpfold_lint.policy.metadata import LEGACY, LEGACY_KEYS, Metadata
+from mcpfold_lint.policy.metadata import LEGACY_KEYS, Metadata
+from mcpfold_lint.protocol import LEGACY
 
 from . import output
 from .errors import InputError

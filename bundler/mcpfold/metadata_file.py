@@ -6,13 +6,13 @@ from typing import Any
 
 from mcpfold_lint import files, json_text, limits
 from mcpfold_lint.errors import InputError
+from mcpfold_lint.protocol import LEGACY
 from mcpfold_lint.source import Source, unify_newlines
 
 from .errors import OutputError
 from .site.inputs import digest
 
 STAMP = "mcpfold/built"
-_LEGACY_CSP = "openai/widgetCSP"
 _DIGEST_LENGTH = 16
 
 
@@ -61,14 +61,14 @@ def _is_as_we_wrote_it(meta: Any, text: bytes) -> bool:
     if isinstance(meta.get(STAMP), dict):
         return bool(meta[STAMP].get("meta") == _meta_digest(meta))
     # With no stamp, the marks of release 0.1 are its exact layout and a copy of the origins for ChatGPT.
-    return list(meta)[:1] == ["ui"] and _LEGACY_CSP in meta and _copies_origins(meta) and text == _serialised(meta)
+    return list(meta)[:1] == ["ui"] and LEGACY in meta and _copies_origins(meta) and text == _serialised(meta)
 
 
 def _copies_origins(meta: dict[str, Any]) -> bool:
     try:
         csp = meta["ui"].get("csp", {})
         kinds = ("connect", "resource")
-        return all(meta[_LEGACY_CSP][f"{kind}_domains"] == csp.get(f"{kind}Domains", []) for kind in kinds)
+        return all(meta[LEGACY][f"{kind}_domains"] == csp.get(f"{kind}Domains", []) for kind in kinds)
     except (AttributeError, KeyError, TypeError):
         return False
 

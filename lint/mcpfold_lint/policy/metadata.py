@@ -11,10 +11,10 @@ from .. import json_text
 from ..errors import InputError, closest
 from ..findings import Addition
 from ..loads import Kind
+from ..protocol import LEGACY
 from ..source import Source, Span, shorten
 from .csp import Sources
 
-LEGACY = "openai/widgetCSP"
 LEGACY_KEYS = {
     "connectDomains": "connect_domains",
     "resourceDomains": "resource_domains",

@@ -14,7 +14,8 @@ from ..errors import closest
 from ..findings import Severity
 from ..loads import Feature
 from ..policy.csp import Sources, parse_expression
-from ..policy.metadata import CSP_KEYS, LEGACY, LEGACY_KEYS, list_for
+from ..policy.metadata import CSP_KEYS, LEGACY_KEYS, list_for
+from ..protocol import LEGACY
 from ..source import shorten
 from .context import Context
 from .registry import Problem, rule

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..findings import Severity
 from ..policy.host import Directory
-from ..policy.metadata import LEGACY
+from ..protocol import LEGACY
 from ..publication import Item, Resource
 from ..source import Span, shorten
 from .registry import Problem, rule

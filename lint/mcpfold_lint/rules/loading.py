@@ -7,7 +7,8 @@ from .. import urls
 from ..findings import Addition, Severity
 from ..loads import HOLE, Feature, Kind, Load, Trait
 from ..policy.judge import Judge, Reason, csp_on
-from ..policy.metadata import LEGACY, list_for
+from ..policy.metadata import list_for
+from ..protocol import LEGACY
 from ..source import shorten
 from .context import Context, Ruling
 from .registry import Problem, rule
