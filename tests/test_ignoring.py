@@ -61,6 +61,15 @@ def test_a_comment_outlives_minifying_and_covers_only_its_site(checks, project):
         assert blocked(check(html.replace("</body>", f"<script>{added}</script></body>"))) == {("connect-src", A)}
 
 
+def test_a_comment_on_a_url_covers_each_load_that_a_package_makes_of_it(project):
+    files = {
+        "index.html": module(),
+        "main.js": f"import {{ poll }} from 'poller';\n// mcpfold-ignore\npoll('{A}')",
+        "node_modules/poller/index.js": "export function poll(url) { fetch(url); onfocus = () => fetch(url) }",
+    }
+    assert check(project.build(files, browser=False).html, browser=False).errors == []
+
+
 def test_a_comment_does_not_reach_the_code_that_is_inlined_beside_it(project):
     body = f'<img src="{A}/a.png"><script src="app.js"></script><!-- mcpfold-ignore -->'
     files = {"index.html": page(body), "app.js": "eval(x)"}
