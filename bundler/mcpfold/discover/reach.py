@@ -1,5 +1,6 @@
 """What a page's loads with unknown URLs could ask for."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,10 +62,11 @@ class Reach:
     @cached_property
     def _minified_inputs(self) -> list[bytes]:
         read = self.site.inputs.contents.items()
-        own = [(path, data) for path, data in read if path.suffix in (".js", ".mjs") and not is_package_file(path)]
-        folders = {path.parent for path, data in own if is_minified(data)}
+        own = [(path, data) for path, data in read if path.endswith((".js", ".mjs")) and not is_package_file(path)]
+        folders = {os.path.dirname(path) for path, data in own if is_minified(data)}
         # A small chunk is too short to tell by itself, but it has a line or two and lies beside the others.
-        return [data for path, data in own if path.parent in folders and (data.count(b"\n") <= 2 or is_minified(data))]
+        beside = (data for path, data in own if os.path.dirname(path) in folders)
+        return [data for data in beside if data.count(b"\n") <= 2 or is_minified(data)]
 
     def is_published(self, key: str) -> bool:
         """Whether a file is meant for every visitor: it lies in `public/`, or minified build output names it."""

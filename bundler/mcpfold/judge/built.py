@@ -34,7 +34,7 @@ def _refuse_misspelt_comments(entry: Path | None, inputs: Inputs) -> None:
     """Also where nothing is wrong today, as the comment would fail on the day that it is needed."""
     home = entry and package_of(files.label(entry))
     for path, data in inputs.contents.items():
-        if path.suffix in _CODE_SUFFIXES and ignoring.MARK in data and package_of(files.label(path)) in (None, home):
+        if path.endswith(_CODE_SUFFIXES) and ignoring.MARK in data and package_of(files.label(path)) in (None, home):
             ignoring.refuse_unknown_names(ignoring.comments_in(files.decode(files.label(path), data)))
 
 

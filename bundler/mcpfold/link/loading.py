@@ -71,7 +71,7 @@ def _plain_package_code(job: LinkJob, module: ModuleId) -> Loaded | None:
     loader = _PLAIN_LOADERS.get(module.path.rpartition(".")[2])
     if not (loader and module.namespace == FILE and is_package_file(module.path)):
         return None
-    data = job.site.inputs.read(Path(module.path))
+    data = job.site.inputs.read(module.path)
     needs_decoding = data.startswith(_BYTE_ORDER_MARKS) or b"\r" in data
     if needs_decoding or (loader == "js" and (is_minified(data) or b"import.meta" in data)):
         return None

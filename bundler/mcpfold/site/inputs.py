@@ -115,7 +115,8 @@ def still_hold(stamps: Stamps) -> bool:
 
 class Inputs:
     def __init__(self) -> None:
-        self.contents: dict[Path, bytes] = {}
+        self.contents: dict[str, bytes] = {}
+        """By absolute path."""
         self.is_cacheable = True
         """A stage clears this when its result depends on something that is not recorded here."""
         self._began = time.time_ns()
@@ -125,8 +126,8 @@ class Inputs:
         self._was_overtaken = False
         self._size = 0
 
-    def read(self, path: Path, at: Span | None = None, limit: int = limits.TOTAL_BYTES) -> bytes:
-        path = path.absolute()
+    def read(self, path: Path | str, at: Span | None = None, limit: int = limits.TOTAL_BYTES) -> bytes:
+        path = str(path if os.path.isabs(path) else Path(path).absolute())
         if (data := self.contents.get(path)) is None:
             try:
                 data = self.contents[path] = files.read(path, at, limit)
@@ -139,7 +140,7 @@ class Inputs:
 
     @property
     def paths(self) -> set[str]:
-        return set(map(str, self.contents))
+        return set(self.contents)
 
     def count(self, size: int, at: Span | None = None) -> None:
         self._size += size
@@ -175,7 +176,7 @@ class Inputs:
         """For looks that repeat another program's. What changed after it began may not be what it saw."""
         known_looks, known_files = len(self._seen), len(self.contents)
         yield
-        paths = [str(path) for path in list(self.contents)[known_files:]]
+        paths = list(self.contents)[known_files:]
         for (how, _), seen in list(self._seen.items())[known_looks:]:
             found = seen.split("\0") if how == Look.SPELLINGS else ()
             paths += [path for path in found if path and not path.endswith(os.sep)]
@@ -190,8 +191,7 @@ class Inputs:
                 self._deferred.pop()()
             except Error:
                 self.is_cacheable = False
-        for path, data in self.contents.items():
-            name = str(path)
+        for name, data in self.contents.items():
             if (Look.STATUS, name) in self._seen or (Look.CONTENT, name) in self._seen:
                 continue
             # Packages are many and seldom change. One that has been at rest since before it was read is not hashed.
