@@ -20,12 +20,13 @@ from .toolchain import refuse_tailwind_itself, refuse_uncompiled_css, refuse_unc
 _MAP_COMMENT = re.compile(rb"(?://[#@] sourceMappingURL=([^\s'\"`]+)|/\*[#@] sourceMappingURL=([^\s*]+) ?\*/)\s*$")
 # As in webpack://app/./src/a.js and turbopack:///[project]/src/a.js.
 _TOOL_PREFIX = re.compile(r"(?!https?:|file:)[\w-]+://[^/]*/(?:\[project\]/)?")
+_LINES_SAMPLED, _SHORTEST_MINIFIED_LINE = 40, 500
 _FARTHEST_POSITION = 1 << 22
 
 
 def is_minified(data: bytes) -> bool:
-    sample = data[:20_000]
-    return len(sample) > 500 * (sample.count(b"\n") + 1)
+    sample = data[: _LINES_SAMPLED * _SHORTEST_MINIFIED_LINE]
+    return len(sample) > _SHORTEST_MINIFIED_LINE * len(sample.split(b"\n", _LINES_SAMPLED))
 
 
 def is_package_file(path: Path | str) -> bool:
