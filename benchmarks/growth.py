@@ -47,6 +47,12 @@ def inline_scripts(count):
     return building(project("inline", {"index.html": "".join(scripts)}))
 
 
+def chain_of_scripts(count):
+    link = "document.head.append(Object.assign(document.createElement('script'), {src: '%d.js'}))"
+    scripts = {f"{number}.js": link % (number + 1) for number in range(count)}
+    return building(project("chain", {"index.html": "<script src=0.js></script>", **scripts, f"{count}.js": "0"}))
+
+
 def images_named_in_json(count):
     page = "<img id=a><script>fetch('all.json').then(r => r.json()).then(all => a.src = all[0])</script>"
     names = json.dumps([f"img/{number}.gif" for number in range(count)])
@@ -63,6 +69,7 @@ def loads(count, are_declared):
 SHAPES = {
     "copies of `large`": (1, copies_of_large),
     "inline scripts": (200, inline_scripts),
+    "scripts that each load the next": (20, chain_of_scripts),
     "images named in a JSON file": (20_000, images_named_in_json),
     "declared origins, each loaded": (200, partial(loads, are_declared=True)),
     "findings on one line": (1000, partial(loads, are_declared=False)),

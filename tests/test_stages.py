@@ -4,6 +4,7 @@ import dataclasses
 
 import pytest
 
+from mcpfold.discover import chains, survey
 from mcpfold.discover.assets import Placing
 from mcpfold.discover.cargo import Cargo, Way, carry
 from mcpfold.discover.job import Job
@@ -121,3 +122,30 @@ def test_patches_keep_their_order_where_they_meet():
     meta, image = (element for element in document.elements if element.attributes)
     page = markup.patched(document, {image: [b"4", b"5"], meta: [b"2"]}, [b"1"], [b"3"], [b"6"])
     assert page.data == b"<head>123456"
+
+
+def chain(length, guard=""):
+    link = "document.head.append(Object.assign(document.createElement('script'), {src: '%d.js'}))"
+    scripts = {f"{number}.js": f"{guard * (number == 8)}{link % (number + 1)}" for number in range(length)}
+    first = "<script>const isDebug = false</script><script src=0.js></script>"
+    return {"index.html": first, **scripts, f"{length}.js": "fetch('last.json')", "last.json": "{}"}
+
+
+@pytest.mark.parametrize(("guard", "last"), [("", "last.json"), ("if (isDebug) ", "8.js")])
+def test_a_chain_of_scripts_gives_what_a_scan_for_each_link_gives(guard, last, project, monkeypatch):
+    bundle = project.build(chain(12, guard), cache=False)
+    monkeypatch.setattr(chains, "ROUNDS_THAT_SHOW_ONE", 99)
+    assert bundle[:4] == project.build(cache=False)[:4]
+    names = [file.path for file in bundle.embedded]
+    assert (last in names, "9.js" in names) == (True, not guard)
+
+
+def test_a_longer_chain_takes_no_more_scans_of_the_page(project, monkeypatch):
+    scans, scan = [], survey.scan_page
+    monkeypatch.setattr(survey, "scan_page", lambda *given: scans.append(1) or scan(*given))
+    counts = []
+    for length in (10, 30):
+        scans.clear()
+        project.build(chain(length), cache=False)
+        counts.append(len(scans))
+    assert 0 < counts[0] == counts[1]

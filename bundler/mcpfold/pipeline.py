@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import count
 from pathlib import Path
 
 from mcpfold_lint import folded, limits
@@ -15,6 +16,7 @@ from mcpfold_lint.source import Source
 
 from . import parallel
 from .bundle import Bundle, EmbeddedFile
+from .discover import chains
 from .discover.asset_server import suggest_base
 from .discover.cargo import Cargo, carry
 from .discover.included import included
@@ -24,6 +26,7 @@ from .discover.modules import Modules, link_modules
 from .discover.slots import read_document
 from .discover.survey import Survey
 from .discover.templates import refuse_template
+from .emit.draft import Draft
 from .emit.listing import listing
 from .emit.page import emit
 from .emit.plan import make_plan
@@ -103,13 +106,21 @@ def fold(job: Job, document: Document, url: str, include: Iterable[str] = (), de
     surveys: dict[object, Survey] = {}
     wanted = list(included(job.site, include))
     included_keys = frozenset(folded.key_of(each.url) for each in wanted)
+
+    def survey_of(draft: Draft) -> Survey:
+        survey = Survey(job, graph, draft.modules, included_keys, draft.document, draft.embedded)
+        return surveys.setdefault(draft.code, survey)
+
+    def draft_with(cargo: Cargo) -> Draft:
+        return state_edits(graph, changed, link(cargo.importable), cargo)
+
     cargo, modules = Cargo(), Modules()
-    while True:
+    for rounds in count():
         cargo = carry(job, graph, modules, cargo, wanted)
-        modules = link(cargo.importable)
-        draft = state_edits(graph, changed, modules, cargo)
-        survey = Survey(job, graph, modules, included_keys, draft.document, draft.embedded)
-        survey = surveys.setdefault(draft.code, survey)
+        if rounds >= chains.ROUNDS_THAT_SHOW_ONE:
+            cargo = chains.followed(job, graph, modules, cargo, wanted, lambda c: survey_of(draft_with(c)).asked_for)
+        draft = draft_with(cargo)
+        modules, survey = draft.modules, survey_of(draft)
         if wanted := survey.missing_before_scan(cargo):
             continue
         syntax_errors = check_syntax(survey)

@@ -42,7 +42,7 @@ class Survey:
         return cargo.lacking([*imported, *markers, *self._chunks])
 
     def missing_after_scan(self, cargo: Cargo) -> list[Wanted]:
-        return cargo.lacking(self._asked_for) or cargo.lacking(self._named_in_data(cargo))
+        return cargo.lacking(self.asked_for) or cargo.lacking(self._named_in_data(cargo))
 
     @cached_property
     def scripts(self) -> list[Script]:
@@ -88,7 +88,7 @@ class Survey:
         return [found for script in self.page.scripts for found in named.in_script(self._reach, script, folders)]
 
     @cached_property
-    def _asked_for(self) -> list[Wanted]:
+    def asked_for(self) -> list[Wanted]:
         by_name = [found for found in self._named_in_scripts if isinstance(found, Wanted)]
         by_name = [each for each in by_name if key_of(each.url) not in self.graph.classic_keys]
         templates = [found for found in self._named_in_scripts if isinstance(found, Load) and not found.doubt]
