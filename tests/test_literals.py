@@ -6,8 +6,10 @@ import random
 import pytest
 
 import mcpfold
+from mcpfold.judge import syntax
 from mcpfold.link import literals
 from mcpfold.link.service import Service
+from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source
 from support import module, page
 
@@ -66,3 +68,16 @@ def test_whatever_is_taken_out_is_valid_to_esbuild(monkeypatch):
                 assert not service.wait(service.transform(b'"use strict";x=%b' % literal.data))["errors"], changed
                 taken += 1
     assert 300 < taken < 2000
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_valid"),
+    [("", "", True), (',"k300"', '"k300"', False), ("after()", "after(", False), ("b={", "b={__proto__:1,__proto__:2,", False)],
+)  # fmt: skip
+def test_a_check_finds_the_same_syntax_errors_with_the_data_kept_out(old, new, is_valid, monkeypatch):
+    data = LITERAL.replace("</script>", "")
+    code = f"var a={data},b={data};\nafter();".replace(old, new, 1)
+    whole = mcpfold.check_html(page(f"<script>{code}</script>"))
+    monkeypatch.setattr(syntax, "_LIKELY_TO_HOLD_DATA", 0)
+    assert (mcpfold.check_html(page(f"<script>{code}</script>")), whole.ok) == (whole, is_valid)
+    assert len(literals.without_data(Script(Source("", code.encode()))).data) < len(code) - len(data) / 2

@@ -11,12 +11,15 @@ from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.js.tree import Role, Script
 from mcpfold_lint.source import Source, Span
 
+from ..link import literals
 from ..link.service import Message, Service
 
 # The `break` of each ending fails after every real error is found, so that esbuild prints no code.
 _AS_MODULE = b"\nexport{};break mcpfold"
 # esbuild refuses this `return` if the code has module syntax, and says where that is.
 _AS_CLASSIC = b"\nconst mcpfoldEnd=0;return;break mcpfold"
+# Below this size, esbuild is done before the scan is.
+_LIKELY_TO_HOLD_DATA = 3_000_000
 _PLUS_BETWEEN_STRINGS = rb"""["']\s*\+\s*["']"""
 _OUR_BREAK = 'There is no containing label named "mcpfold"'
 # A link's code is often a mere placeholder, such as `void()`, which does no harm by failing.
@@ -94,13 +97,14 @@ def _remark(fault: _Fault) -> Remark:
 
 
 def _start_checking(service: Service, script: Script) -> Callable[[], list[_Fault]]:
+    code = literals.without_data(script) if len(script.data) > _LIKELY_TO_HOLD_DATA else script.source
     if script.is_module:
-        return _start_parsing(service, script.source, _AS_MODULE)
-    as_classic = _start_parsing(service, script.source, _AS_CLASSIC)
+        return _start_parsing(service, code, _AS_MODULE)
+    as_classic = _start_parsing(service, code, _AS_CLASSIC)
     if script.role is Role.HANDLER or b"return" not in script.data:
         return as_classic
     # esbuild allows a `return` outside a function except in a module. Browsers never do.
-    as_module = _start_parsing(service, script.source, _AS_MODULE)
+    as_module = _start_parsing(service, code, _AS_MODULE)
     return lambda: as_classic() or [fault for fault in as_module() if fault.text.startswith(_RETURN_IN_MODULE)]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 
 from mcpfold_lint import search
+from mcpfold_lint.scan.js.tree import Script
 from mcpfold_lint.source import Source, Span
 
 _WORTH_KEEPING_OUT = 10_000
@@ -24,6 +25,7 @@ _ITEMS = rb"(?>(?:%b)(?:,|(?=\])))*+"
 _FLAT = rb"%b|\{%b\}|\[%b\]|JSON\.parse\(%b\)" % (_SCALAR, _MEMBERS % _SCALAR, _ITEMS % _SCALAR, _TEMPLATE)
 _AFTER_A_VALUE = re.compile(rb",|(?=[\]}])")
 _DECLARATION = re.compile(rb"(?:(?:var|let|const) [\w$]+=|export default ?)([\[{])")
+_ASSIGNMENT = re.compile(rb"=(\{)")
 _STAND_IN = rb"\{\$data(\$\w+):0\}"
 
 
@@ -35,30 +37,44 @@ def _inside(bracket: bytes) -> re.Pattern[bytes]:
     return re.compile(rb"%b(?:\]|([\[{]))" % (_ITEMS % _FLAT))
 
 
-def _first_literal(source: Source) -> Span | None:
+def _declared_literal(source: Source, declaration: re.Match[bytes] | None) -> Span | None:
+    """`declaration` ends with the literal's first bracket."""
     data = source.data
     opened: list[bytes] = []
-    step = first = _DECLARATION.match(data)
+    step = first = declaration
     while step and first and len(opened) < _DEEPEST:
         if step[1]:
             opened.append(step[1])
         else:
             opened.pop()
         if not opened:
-            # In a larger expression, esbuild would compute with the stand-in.
-            is_whole_value = data[step.end() : step.end() + 1] in b";,"
-            return source.span(first.start(1), step.end()) if is_whole_value else None
+            return source.span(first.start(1), step.end())
         before = step if step[1] else _AFTER_A_VALUE.match(data, step.end())
         step = before and _inside(opened[-1]).match(data, before.end())
     return None
 
 
+def _if_worth_it(literal: Span | None) -> Span | None:
+    if literal is None or literal.end - literal.start < _WORTH_KEEPING_OUT:
+        return None
+    # An object may set its prototype only once.
+    return None if literal.source.data.find(b"__proto__", literal.start, literal.end) >= 0 else literal
+
+
 def worth_taking_out(source: Source) -> Span | None:
     """The large literal that a module starts with."""
-    literal = _first_literal(source) if len(source.data) > _WORTH_KEEPING_OUT else None
-    # An object may set its prototype only once.
-    is_taken = literal and literal.end - literal.start >= _WORTH_KEEPING_OUT and b"__proto__" not in source.data
-    return literal if is_taken else None
+    data = source.data
+    literal = _declared_literal(source, _DECLARATION.match(data)) if len(data) > _WORTH_KEEPING_OUT else None
+    # In a larger expression, esbuild would compute with the stand-in.
+    return _if_worth_it(literal) if literal and data[literal.end : literal.end + 1] in b";," else None
+
+
+def without_data(script: Script) -> Source:
+    """A script with a stand-in for each large object that it assigns. It has the same syntax errors."""
+    source = script.source
+    starts = (start for start, end in script.inert if end - start >= _WORTH_KEEPING_OUT)
+    found = (_if_worth_it(_declared_literal(source, _ASSIGNMENT.match(source.data, start - 2))) for start in starts)
+    return source.edited((literal.start, literal.end, b"{$data:0}") for literal in found if literal)
 
 
 def take_out(literal: Span, tag: bytes) -> Source:

@@ -246,10 +246,14 @@ class Script:
             return found.blocks
         raise Misread(self)
 
+    @property
+    def inert(self) -> list[tuple[int, int]]:
+        """The insides of its long strings and of its large literals of pure data."""
+        return self._inert if self.root else []
+
     @cached_property
     def _live(self) -> Stretch:
-        inert = [Block(start - 1, end + 1, None) for start, end in self._inert] if self.root else []
-        return Stretch(self.data, 0, len(self.data), inert)
+        return Stretch(self.data, 0, len(self.data), [Block(start - 1, end + 1, None) for start, end in self.inert])
 
     @cached_property
     def code(self) -> Source:
