@@ -13,6 +13,7 @@ from mcpfold_lint.source import Source, Span
 
 from ..link import literals
 from ..link.service import Message, Service
+from ..link.source_map import JS_ONLY_LINE_BREAK
 
 # The `break` of each ending fails after every real error is found, so that esbuild prints no code.
 _AS_MODULE = b"\nexport{};break mcpfold"
@@ -49,7 +50,7 @@ def _span(where: Message, code: Source) -> Span:
 def _for_esbuild(code: bytes) -> bytes:
     """Code with the same syntax and the same offsets."""
     # esbuild counts these two as line breaks, and nothing else that names lines does.
-    code = code.replace("\u2028".encode(), b"   ").replace("\u2029".encode(), b"   ")
+    code = search.pattern(JS_ONLY_LINE_BREAK).sub(b"   ", code)
     # It joins strings that are added to each other, which for a long chain takes quadratic time.
     return search.pattern(_PLUS_BETWEEN_STRINGS).sub(lambda match: match[0].replace(b"+", b"%"), code)
 

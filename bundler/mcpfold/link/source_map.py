@@ -10,11 +10,14 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from mcpfold_lint import search
 from mcpfold_lint.source import Source, Span
 
 _DIGITS = {char: value for value, char in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")}
 _NUMBER = r"([g-z0-9+/]{0,7}[A-Za-f])"
 _SEGMENT = re.compile(f"{_NUMBER}(?:{_NUMBER * 3})?")
+JS_ONLY_LINE_BREAK = rb"\xe2\x80[\xa8\xa9]"
+"""U+2028 and U+2029 in UTF-8."""
 _BLOCK = 4096
 _SEPARATOR = re.compile(r"(?<=[,;])|\Z")
 _FIELD_BITS = 40
@@ -122,8 +125,8 @@ class SourceMap:
 @lru_cache(maxsize=16)
 def _by_js_lines(source: Source) -> Source:
     """JavaScript has two more line breaks than an editor, and source maps count them. Offsets stay as they are."""
-    data = source.data.replace("\u2028".encode(), b"  \n").replace("\u2029".encode(), b"  \n")
-    return source if data is source.data else Source(source.path, data)
+    breaks = search.pattern(JS_ONLY_LINE_BREAK)
+    return Source(source.path, breaks.sub(b"  \n", source.data)) if breaks.search(source.data) else source
 
 
 def utf16_position(source: Source, offset: int) -> tuple[int, int]:
