@@ -34,7 +34,8 @@ def _digest(body: bytes) -> str:
 
 
 def _find(page: bytes) -> re.Match[bytes] | None:
-    return _COMMENT.match(page, page.rfind(_OPENER)) if _OPENER in page else None
+    start = page.rfind(_OPENER)
+    return _COMMENT.match(page, start) if start >= 0 else None
 
 
 def has_record(page: bytes) -> bool:
@@ -48,7 +49,8 @@ def without_record(page: bytes) -> bytes:
 
 def with_record(body: bytes, record: Record) -> bytes:
     text = json.dumps({"version": _VERSION, "page": _digest(body), **vars(record)}, separators=(",", ":"))
-    return body + _OPENER + text.replace("<", r"\u003c").replace(">", r"\u003e").encode() + b"-->\n"
+    comment = _OPENER + text.replace("<", r"\u003c").replace(">", r"\u003e").encode() + b"-->\n"
+    return body + comment
 
 
 def read_record(page: bytes) -> Record:

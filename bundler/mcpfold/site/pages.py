@@ -36,8 +36,9 @@ def page_path(given: Path, inputs: Inputs) -> Path:
 
 def refuse_non_page(document: Document) -> Document:
     data = document.source.data
-    if not data.strip() or b"\0" in data[:1024]:
-        raise InputError(f"{document.source.path} is {'not an HTML page' if data.strip() else 'empty'}")
+    is_empty = not data or data.isspace()
+    if is_empty or b"\0" in data[:1024]:
+        raise InputError(f"{document.source.path} is {'empty' if is_empty else 'not an HTML page'}")
     return document
 
 
