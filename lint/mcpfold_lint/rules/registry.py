@@ -78,4 +78,4 @@ def problems(subject: Any, *stages: str) -> Iterator[Raised]:
 def severity_of(rule: Rule, problem: Problem) -> Severity:
     """A doubt can only make a problem milder."""
     severity = problem.severity or rule.severity
-    return max(severity, problem.doubt.severity if problem.doubt else severity, key=lambda level: level.rank)
+    return max(severity, problem.doubt.severity, key=lambda level: level.rank) if problem.doubt else severity
