@@ -2,10 +2,13 @@
 
 import pytest
 
+from mcpfold import api
+from mcpfold.options import Options
 from mcpfold_lint.scan.document import Document
 from mcpfold_lint.scan.js import reuse, sites
 from mcpfold_lint.scan.page import scan_page
 from mcpfold_lint.source import Source
+from support import module
 
 CODE = "void function () { return 1; };\n" * 1000 + (
     "const get = url => fetch(url); get('https://a.example'); get(p.dataset.api);"
@@ -41,3 +44,13 @@ def test_after_an_edit(old, new, is_reused, monkeypatch):
     monkeypatch.setattr(sites, "scan", lambda *given: scans.append(given) or scan(*given))
     assert found(edited) == fresh
     assert (not scans) == is_reused
+
+
+def test_a_page_that_is_built_twice_records_the_same_sites(project):
+    markup = "p.innerHTML = '<img src=\"' + origin + '/a.png\"><img src=\"' + origin + '/b.png\">'"
+    package = f"console.log({list(range(6000))}); const origin = 'https://a.example'; {markup}"
+    project.write({"index.html": module("main.ts"), "main.ts": "import 'pkg'", "node_modules/pkg/index.js": package})
+    reuse._recent.clear()
+    first, second = (api.fold(project.root, Options(cache=False, browser=False)) for _ in range(2))
+    assert (len(reuse._recent), '"pkg"' in first.html.splitlines()[-1]) == (1, True)
+    assert first == second

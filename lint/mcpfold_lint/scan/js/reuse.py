@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from ...loads import Found, Load
@@ -35,17 +36,23 @@ def _inputs(scripts: list[Script], document: Document, imports: ImportMap) -> ob
     return code, markup, parents, texts, imports.scopes
 
 
-def _moved(found: Found, sources: dict[Source, Source]) -> Found:
-    """The same finding, at the same offsets of other sources."""
+def _moved(found: list[tuple[int, Found]], sources: dict[Source, Source]) -> list[tuple[int, Found]]:
+    """The same findings, at the same offsets of other sources."""
 
+    @cache
     def move(span: Span) -> Span:
-        while span.source not in sources and span.source.trace:
-            span = span.source.trace(span.start, span.end)
-        return span._replace(source=sources[span.source])
+        if span.source.trace is None or span.source in sources:
+            return span._replace(source=sources[span.source])
+        # A place in the value of a string stays in that text, by which a site is told from its neighbours.
+        origin = move(span.source.trace(span.start, span.end))
+        return span._replace(source=Source(span.source.path, span.source.data, lambda start, end: origin))
 
-    if isinstance(found, Load) and found.spelt_at:
-        found = found._replace(spelt_at=move(found.spelt_at))
-    return found._replace(span=move(found.span))
+    def moved(each: Found) -> Found:
+        if isinstance(each, Load) and each.spelt_at:
+            each = each._replace(spelt_at=move(each.spelt_at))
+        return each._replace(span=move(each.span))
+
+    return [(index, moved(each)) for index, each in found]
 
 
 def remembered(scripts: list[Script], document: Document, imports: ImportMap, scan: Callable[[], Scanned]) -> Scanned:
@@ -55,10 +62,10 @@ def remembered(scripts: list[Script], document: Document, imports: ImportMap, sc
     inputs, sources = _inputs(scripts, document, imports), [script.source for script in scripts]
     if memory := next((each for each in list(_recent) if each.inputs == inputs), None):
         to_present = dict(zip(memory.sources, sources, strict=True))
-        return [(scripts[index], _moved(found, to_present)) for index, found in memory.found]
+        return [(scripts[index], found) for index, found in _moved(memory.found, to_present)]
     scanned = scan()
     copies = {source: Source(source.path, source.data) for source in sources}
     indices = {script: index for index, script in enumerate(scripts)}
-    kept = [(indices[script], _moved(found, copies)) for script, found in scanned]
+    kept = _moved([(indices[script], found) for script, found in scanned], copies)
     _recent.append(_Memory(inputs, list(copies.values()), kept))
     return scanned
