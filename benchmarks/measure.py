@@ -23,9 +23,15 @@ def run_once(command, folder):
     return Figure(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
-def medians(commands, folder, rounds):
-    """The first round warms caches and is not counted."""
-    runs = [{name: run_once(command, folder) for name, command in commands.items()} for _ in range(rounds + 1)][1:]
+def medians(commands, folder, rounds, outputs=()):
+    """The first round warms caches and is not counted. Each round has to write the `outputs` anew."""
+
+    def one_round():
+        for output in outputs:
+            (folder / output).unlink(missing_ok=True)
+        return {name: run_once(command, folder) for name, command in commands.items()}
+
+    runs = [one_round() for _ in range(rounds + 1)][1:]
     return {name: Figure(*map(statistics.median, zip(*(run[name] for run in runs), strict=True))) for name in commands}
 
 

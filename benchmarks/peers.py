@@ -24,6 +24,8 @@ COMMANDS = {
     "api": [sys.executable, "-c", "import mcpfold; mcpfold.build('dist', cache=False).write('out/api.html')"],
     "hook": [sys.executable, "-m", "pre_commit", "run"],
 }
+# mcpfold leaves a page alone that is already as it should be, which would spare a cold build the writing.
+COLD_OUTPUTS = ("out/source.html", "out/dist.html", "out/api.html")
 COMPARISONS = {
     "`build` from source, against vite-plugin-singlefile": ("source", "singlefile"),
     "`build` from source, against bun": ("source", "bun"),
@@ -37,7 +39,7 @@ COMPARISONS = {
 
 
 def compare_with_peers(rounds):
-    figures = [medians(COMMANDS, WORK / app, rounds) for app in APPS]
+    figures = [medians(COMMANDS, WORK / app, rounds, COLD_OUTPUTS) for app in APPS]
     ratios = {
         title: ratio_row([app[peer].seconds / app[ours].seconds for app in figures])
         for title, (ours, peer) in COMPARISONS.items()
