@@ -39,9 +39,8 @@ def _topic(question: Message) -> str:
 
 
 def _waits_for_the_save(question: Message) -> bool:
-    return question["command"] == "on-load" and not (
-        question["namespace"] == FILE and is_package_file(question["path"])
-    )
+    is_in_a_package = question["namespace"] == FILE and is_package_file(question["path"])
+    return question["command"] == "on-load" and not is_in_a_package
 
 
 def _is_own_source(path: str) -> bool:
@@ -106,8 +105,9 @@ class HeadStart:
         packages = _packages_imported(earlier.imports, earlier.request["absWorkingDir"])
         if not packages or earlier.is_outdated():
             return None
-        head_start = cls(earlier, packages, Service())
-        head_start._esbuild.start()
+        esbuild = Service()
+        esbuild.start()
+        head_start = cls(earlier, packages, esbuild)
         threading.Thread(target=head_start._link, daemon=True).start()
         return head_start
 
@@ -117,10 +117,9 @@ class HeadStart:
     def _link(self) -> None:
         request = self.earlier.request
         command = ONE_BUILD | request | {"entries": [*request["entries"], ["lead-in", _LEAD_IN]]}
-        with self._esbuild:
+        with self._esbuild, suppress(ToolError):
             try:
-                with suppress(ToolError):
-                    self._result = self._esbuild.run_bundler(command, self._serve_ahead)
+                self._result = self._esbuild.run_bundler(command, self._serve_ahead)
             finally:
                 self._waiting.put(None)
 
