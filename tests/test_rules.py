@@ -58,6 +58,7 @@ CASES = {
     "unreachable-url": lambda: (online(Use(Feature.UNREACHABLE, f"{A}/x.png answers HTTP 404", SPOT)), online(Use(Feature.DIALOG, "alert()", SPOT))),
     "unversioned-import": lambda: tuple(check(page(f'<script src="https://unpkg.com/{name}/a.js"></script>')) for name in ("@a/b", "@a/b@1")),
     "unknown-url": lambda: (check(script("fetch(result.url)")), check(script("app.openLink(result.url)"))),
+    "untraced-url": lambda: tuple(check(script("var a=1,b=2;" * 100 + f'window.c=new Client(fetch,{{{key}:"{A}"}})'), browser=False) for key in ("url", "href")),
     "unknown-key": lambda: (check(IMAGE, {"resource_domains": [A]}), with_meta({"ui": {"csp": resources(A)}, "example/extra": 1})),
     "invalid-origin": lambda: (check(IMAGE, resources(f"{A}; script-src *")), check(IMAGE, resources(f"{A}/x.png"))),
     "dropped-origin": lambda: (check(IMAGE, resources("data:")), check(IMAGE, resources("data:"), hosts="vscode")),

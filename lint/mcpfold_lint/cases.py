@@ -52,6 +52,10 @@ class Case:
         return load is not None and Trait.BY_SCRIPT in load.traits and not may_be_own
 
     @property
+    def needs_a_run(self) -> bool:
+        return self.is_suspect or (self.problem.is_lead and not self.is_silenced)
+
+    @property
     def is_worth_recording(self) -> bool:
         """Whether its verdict depends on its not being the app's own."""
         names_a_package = self.owner.package is not None and self.severity is not Severity.NOTE

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from . import urls
@@ -119,6 +120,13 @@ def _culprits(seen: Blocked, alike: Sequence[Case], context: Context) -> list[Ca
     return in_package[:1] or list(filter(_is_sure, named)) or (named if seen.directive == Kind.WORKER else [])
 
 
+def _led_to(case: Case, lead: Case) -> Case:
+    """A URL that the app spelt out is the app's, whichever package requested it."""
+    if lead.owner.is_app:
+        case = replace(case, problem=case.problem._replace(span=lead.problem.span, package=None), owner=lead.owner)
+    return replace(case, is_silenced=case.is_silenced or lead.has_comment)
+
+
 class Evidence(NamedTuple):
     confirmed: frozenset[Case]
     """The cases whose load the browser refused."""
@@ -129,6 +137,7 @@ class Evidence(NamedTuple):
 def evidence_of(visits: Iterable[Visit], cases: Sequence[Case], context: Context) -> Evidence:
     confirmed: set[Case] = set()
     discovered = []
+    leads = {case.problem.blocked: case for case in cases if case.problem.is_lead}
     for visit in visits:
         by_directive = defaultdict(list)
         for case in cases:
@@ -138,7 +147,10 @@ def evidence_of(visits: Iterable[Visit], cases: Sequence[Case], context: Context
             culprits = _culprits(seen, by_directive[seen.directive], context)
             # The scanner gives a note for code that only tries whether it may compile, and carries on.
             confirmed.update(c for c in culprits if c.severity is not Severity.NOTE or seen.word not in _CODE)
+            if lead := leads.get(seen.word):
+                confirmed.add(lead)
             for rule in () if culprits else (RULES["policy-violation"], RULES["failed-load"]):
                 for problem in rule.run(alone):
-                    discovered.append(case_from_run(rule, problem._replace(hosts=(visit.host.name,)), context))
+                    case = case_from_run(rule, problem._replace(hosts=(visit.host.name,)), context)
+                    discovered.append(_led_to(case, lead) if lead else case)
     return Evidence(frozenset(confirmed), tuple(discovered))

@@ -37,8 +37,8 @@ def _open_hosts(case: Case, context: Context, record: Record) -> list[str]:
 
 
 def hosts_to_run(cases: Iterable[Case], context: Context, record: Record) -> list[Host]:
-    """Those under which there is a suspect that the page's build did not settle."""
-    names = {host for case in cases if case.is_suspect for host in _open_hosts(case, context, record)}
+    """Those under which there is a suspect or a lead that the page's build did not settle."""
+    names = {host for case in cases if case.needs_a_run for host in _open_hosts(case, context, record)}
     return [host for host in context.settings.chosen if host.name in names]
 
 
@@ -102,7 +102,8 @@ def decided(cases: Sequence[Case], context: Context, record: Record, outcome: Ou
     yield from ((case.rule, case.problem._replace(fix=_cure(case))) for case in discovered)
     for case in (case for case in cases if not case.is_silenced):
         if case in outcome.evidence.confirmed:
-            yield _confirmed(case)
+            # What the browser saw is reported in a lead's place.
+            yield from () if case.problem.is_lead else (_confirmed(case),)
         elif not case.is_suspect:
             yield _in_a_package(case)
         elif case.problem.package in at_fault:
@@ -122,7 +123,7 @@ def record_of(cases: Sequence[Case], context: Context, record: Record, outcome: 
     """What a later check of the page needs to know to come to the same verdict."""
     settled: dict[str, set[str]] = defaultdict(set)
     for case in cases:
-        if case.is_suspect and case not in outcome.evidence.confirmed:
+        if case.needs_a_run and case not in outcome.evidence.confirmed:
             open_hosts = _open_hosts(case, context, record)
             for host in _hosts_of(case, context):
                 if host not in open_hosts or outcome.obstacles[host] is None:

@@ -30,6 +30,8 @@ class Problem(NamedTuple):
     """The load that the chosen hosts will block, if a run of the page could show that."""
     is_routine_in_packages: bool = False
     """Whether libraries hold such code as a matter of course, so that it is only a note outside the app's own."""
+    is_lead: bool = False
+    """Whether it is worth a run, though it is no fault unless the browser blocks it."""
     package: str | None = None
     """The dependency whose code it is in. The gate fills this in."""
 
