@@ -53,6 +53,11 @@ def test_a_packages_own_host_is_an_error_in_that_package(app):
     assert {(f.blocked, f.package) for f in app('icon("home")').report.errors} == {(A, "client"), (B, "client")}
 
 
+def test_a_host_that_a_package_tries_only_because_the_run_is_offline_is_a_warning(app):
+    report = app('icon("home")', [A]).report
+    assert report.ok and [(f.rule, f.blocked) for f in report.warnings] == [("policy-violation", B)]
+
+
 def test_a_label_stays_a_note_with_or_without_a_browser(app):
     for browser in (True, False):
         report = app(f'show("{A}/docs")', browser=browser, strict=True).report

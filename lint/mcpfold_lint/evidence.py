@@ -9,7 +9,7 @@ from typing import NamedTuple
 from . import urls
 from .cases import Case, case_from_run
 from .findings import Severity
-from .loads import HOLE, Kind
+from .loads import HOLE, Doubt, Kind
 from .owners import owner_of
 from .policy.csp import parse_expression
 from .rules import RULES
@@ -20,6 +20,7 @@ from .visit import Blocked, Ending, FailedLoad, Visit
 # In bytes. The browser points somewhere inside a call, and the scanner at its start or at an argument.
 _NEAR, _SAME_CALL = 200, 20
 _CODE = ("eval", "wasm-eval")
+_FALLBACK = Doubt("it may be only a fallback: the run is offline, so the same request to a declared origin failed")
 
 
 class Obstacle(NamedTuple):
@@ -127,6 +128,13 @@ def _led_to(case: Case, lead: Case) -> Case:
     return replace(case, is_silenced=case.is_silenced or lead.has_comment)
 
 
+def _may_be_a_fallback(seen: Blocked, visit: Visit) -> bool:
+    """Whether the same thing was asked of a declared origin, which would have answered in a host."""
+    target = urls.target(seen.url)
+    stopped = filter(None, (urls.target(load.url) for load in visit.failed if load.was_stopped))
+    return bool(target and target.is_remote and target.path != "/" and target.path in (each.path for each in stopped))
+
+
 class Evidence(NamedTuple):
     confirmed: frozenset[Case]
     """The cases whose load the browser refused."""
@@ -152,5 +160,7 @@ def evidence_of(visits: Iterable[Visit], cases: Sequence[Case], context: Context
             for rule in () if culprits else (RULES["policy-violation"], RULES["failed-load"]):
                 for problem in rule.run(alone):
                     case = case_from_run(rule, problem._replace(hosts=(visit.host.name,)), context)
+                    if lead and not lead.owner.is_app and _may_be_a_fallback(seen, visit):
+                        case = replace(case, problem=case.problem._replace(doubt=_FALLBACK))
                     discovered.append(_led_to(case, lead) if lead else case)
     return Evidence(frozenset(confirmed), tuple(discovered))

@@ -97,7 +97,8 @@ def _obstacle(case: Case, context: Context, record: Record, outcome: Outcome) ->
 
 def decided(cases: Sequence[Case], context: Context, record: Record, outcome: Outcome) -> Iterator[Raised]:
     discovered = [case for case in outcome.evidence.discovered if not case.is_silenced]
-    refused = [*discovered, *(case for case in outcome.evidence.confirmed if not case.is_silenced)]
+    refused = [case for case in discovered if case.severity is Severity.ERROR]
+    refused += [case for case in outcome.evidence.confirmed if not case.is_silenced and not case.problem.is_lead]
     at_fault = {case.problem.package for case in refused if not case.owner.is_app}
     yield from ((case.rule, case.problem._replace(fix=_cure(case))) for case in discovered)
     for case in (case for case in cases if not case.is_silenced):
