@@ -49,3 +49,8 @@ def test_secrets_in_urls_are_masked(before, name):
 @pytest.mark.parametrize("name", ["keyword", "author", "zipcode", "id", "design"])
 def test_other_parameters_are_shown(name):
     assert f"{name}=plain" in str(check(page(f'<img src="{A}/x?{name}=plain">')))
+
+
+def test_a_url_whose_scheme_is_partly_unknown_is_not_judged():
+    report = check(script("new Image().src = `file${kind}:${path}`"))
+    assert [finding.rule for finding in report.findings] == ["unknown-url"]

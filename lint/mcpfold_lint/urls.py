@@ -17,6 +17,7 @@ DEFAULT_PORTS = {"http": "80", "https": "443", "ws": "80", "wss": "443"}
 _HOLE_WORD = "0mcpfoldhole"
 _SPACE = "".join(map(chr, range(0x21)))
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
+_UNKNOWN_SCHEME = re.compile(f"[a-zA-Z][a-zA-Z0-9+.-]*{HOLE}[a-zA-Z0-9+.{HOLE}-]*:")
 _OWN_FRAGMENT = re.compile(f"(?:{re.escape(OWN_ORIGIN)}/?{HOLE}+)?#")
 _UNKNOWN_PORT = re.compile(f"^([^/]*//[^/?#{HOLE}]*):{HOLE}+")
 _PATH_AFTER_HOST = re.compile(
@@ -92,6 +93,8 @@ def join(url: str, base: str = OWN_ORIGIN + "/") -> str | None:
         url = url.strip(_SPACE)
         known = url.partition(HOLE)[0]
         if not known or (known.isalpha() and "https".startswith(known)) or known in ("ws", "wss"):
+            return None
+        if _UNKNOWN_SCHEME.match(url):
             return None
         if _UNKNOWN_PORT.match(url):
             joined = _join(_UNKNOWN_PORT.sub(r"\1:1/", url), base)
