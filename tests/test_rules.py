@@ -3,7 +3,7 @@
 import pytest
 
 from mcpfold_lint import gate
-from mcpfold_lint.loads import Feature, Use
+from mcpfold_lint.loads import HOLE, Feature, Use
 from mcpfold_lint.policy.metadata import Metadata
 from mcpfold_lint.remarks import Remark, Topic
 from mcpfold_lint.rules import RULES
@@ -95,6 +95,11 @@ NAMES = [
 @pytest.mark.parametrize("name", NAMES)
 def test_rule(name):
     assert_rule(name, *CASES[name]())
+
+
+def test_no_message_shows_the_character_that_stands_for_an_unknown_part():
+    report = online(Use(Feature.UNREACHABLE, f"{A}/{HOLE}.png answers HTTP 404", SPOT))
+    assert report.findings[0].message == A + "/${...}.png answers HTTP 404"
 
 
 def test_the_rule_reference_is_the_rules_own_text():

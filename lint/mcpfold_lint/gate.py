@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from . import ignoring
 from .findings import Finding, Remedy, Report, in_order
+from .loads import HOLE
 from .policy.metadata import Metadata
 from .rules.context import Settings
 from .rules.registry import Raised, problems, severity_of
@@ -11,6 +12,10 @@ from .source import displayable
 
 __all__ = ["Raised", "problems", "report"]
 _REPEATS_SHOWN = 3
+
+
+def _shown(text: str) -> str:
+    return displayable(text.replace(HOLE, "${...}"))
 
 
 def _finding(group: list[Raised], settings: Settings) -> Finding:
@@ -25,10 +30,10 @@ def _finding(group: list[Raised], settings: Settings) -> Finding:
     return Finding(
         rule.name,
         severity_of(rule, problem),
-        displayable(message),
-        "\n".join(map(displayable, problem.fix.split("\n"))),
+        _shown(message),
+        "\n".join(map(_shown, problem.fix.split("\n"))),
         tuple(span.place() for span in spans[: 1 + _REPEATS_SHOWN]),
-        displayable(why),
+        _shown(why),
         displayable(problem.policy),
         hosts or tuple(host.name for host in settings.chosen),
         problem.directive,
