@@ -47,6 +47,10 @@ LOADS = {
     "map.addSource('a', {tiles: ['https://a.example/{z}/{x}.png']})": {"connect-src https://a.example/*/*.png"},
     "const all = {a: 'https://a.example/{z}/{x}'}; Object.keys(all)": {"img-src https://a.example/*/*?"},
     "p.style.fill = `url(${location.href}#a)`; p.style.mask = 'url(' + location.origin + location.pathname + '#a)'": set(),
+    "let u = '/a'; if (x) { u = 'https:'; u += '//a.example' } fetch(u)": {"connect-src /a", "connect-src https://a.example"},
+    "let u = '/a'; x && (u = 'https:', u += '//a.example'); fetch(u)": {"connect-src /a", "connect-src https://a.example"},
+    "let u = '/a'; if (x) { u = '/b'; if (y) u += '/c' } fetch(u)": {f"connect-src {u}" for u in ("/a", "/b", "/b/c")},
+    "let u = '/a'; while (x) { u = '/b'; if (y) break; u += '/c' } fetch(u)": {f"connect-src {u}" for u in ("/a", "/b", "/b/c")},
     "document.createElement('iframe').src = result.url": {"frame-src *"},
 }  # fmt: skip
 

@@ -1,6 +1,7 @@
 """The value of a variable: its initialiser, its assignments, or the arguments for a parameter."""
 
 import re
+from itertools import pairwise
 
 from ... import urls
 from ...loads import HOLE
@@ -25,6 +26,7 @@ from .values import NOTHING, UNKNOWN, UNREACHED, Frame, Is, Value, Values, text,
 _MOST_WRITES, _FEW_WRITES = 64, 8
 _PATH = re.compile(rb"""["'`}](?:\w+:/|\.\.?)?/[\w/$]""")
 _SKIPPED_ITEM = re.compile(rb"[\[,]\s*,")
+_JUMP = re.compile(rb"\b(?:break|continue|throw)\b")
 _LOOPS = ("for_statement", "for_in_statement", "while_statement", "do_statement")
 _ALWAYS_RUNS_ITS_PARTS = (
     "expression_statement",
@@ -81,7 +83,7 @@ def _is_declared_empty(name: Node) -> bool:
 def _written_values(evaluator: Evaluation, binding: Binding, use: Node | None, frame: Frame | None) -> Values:
     writes, complete = _writes(evaluator, binding, use)
     if use and len(writes) > 1:
-        writes = _reaching(writes, use)
+        writes = _reaching(_without_steps(writes, use), use)
     groups: list[Values] = [() if complete else UNKNOWN]
     for write in writes:
         values = _bound(evaluator, write, frame)
@@ -104,6 +106,30 @@ def _narrowed(evaluator: Evaluation, values: Values, write: Node, others: list[N
     is_local = write.script is use.script and write.start < use.start
     tests = (guard for guard in guards(use) if not is_local or write.start < guard.test.end)
     return narrowing.past_guards(use.text, values, tests) or UNREACHED
+
+
+def _straight_run(write: Node) -> Node:
+    """The stretch of code around an assignment whose parts run one after another."""
+    node = write.parent
+    while node.parent.type in _ALWAYS_RUNS_ITS_PARTS:
+        node = node.parent
+    return node.parent if node.parent.type == "statement_block" else node
+
+
+def _without_steps(writes: list[Node], use: Node) -> list[Node]:
+    """After `if (a) { url += a; url += ":" }`, the value between the two writes is gone."""
+    earlier = (
+        w for w in writes if w.script is use.script and w.parent.type in ASSIGNMENTS and w.parent.end <= use.start
+    )
+    steps = {
+        write
+        for write, following in pairwise(sorted(earlier, key=lambda write: write.start))
+        if following.parent.operator == "+="
+        and _straight_run(write) is _straight_run(following)
+        and enclosing_function(write) is enclosing_function(use)
+        and not _JUMP.search(use.script.data, write.end, following.start)
+    }
+    return [write for write in writes if write not in steps]
 
 
 def _reaching(writes: list[Node], use: Node) -> list[Node]:
