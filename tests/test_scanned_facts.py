@@ -51,6 +51,8 @@ LOADS = {
     "let u = '/a'; x && (u = 'https:', u += '//a.example'); fetch(u)": {"connect-src /a", "connect-src https://a.example"},
     "let u = '/a'; if (x) { u = '/b'; if (y) u += '/c' } fetch(u)": {f"connect-src {u}" for u in ("/a", "/b", "/b/c")},
     "let u = '/a'; while (x) { u = '/b'; if (y) break; u += '/c' } fetch(u)": {f"connect-src {u}" for u in ("/a", "/b", "/b/c")},
+    "for (const e of document.querySelectorAll('img, iframe')) e.src = 'https://a.example/a.png'": {"img-src https://a.example/a.png"},
+    "document.querySelector(':is(p, div) iframe').src = 'https://a.example/a.png'": {"frame-src https://a.example/a.png"},
     "document.createElement('iframe').src = result.url": {"frame-src *"},
 }  # fmt: skip
 

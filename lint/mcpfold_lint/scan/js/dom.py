@@ -31,6 +31,7 @@ _ALWAYS_AN_ELEMENT = (
 _RELATIVES = ("firstChild", "lastChild", "nextSibling", "previousSibling", "parentNode")
 _SWITCHED = ((Is.ELEMENT, "img", "src"), (Is.ELEMENT, "link", "href"))
 _LAST_TAG = re.compile(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)(?:[.#:\[][^\s>+~,]*)?$")
+_SELECTOR_LIST = re.compile(r"(?:[^,(]|\([^()]*\))*,")
 _META_BY_NAME = re.compile(r"""meta\[name=["']?([^"'\]]+)["']?\]""")
 _LONGEST_QUERY = 200
 
@@ -87,7 +88,8 @@ def found(evaluator: Evaluation, method: str, query: str) -> Values:
     if method == "querySelector" and (meta := _META_BY_NAME.fullmatch(query)):
         named = (each for each in document.elements if each.tag == "meta" and each.get("name") == meta[1])
         return (Value(Is.ELEMENT, "meta", element=next(named, None)),)
-    if last := _LAST_TAG.search(selector[-_LONGEST_QUERY:]):
+    # In a list of selectors, the last one does not speak for the others.
+    if not _SELECTOR_LIST.match(selector) and (last := _LAST_TAG.search(selector[-_LONGEST_QUERY:])):
         tags = [last[1].lower()]
     elif re.fullmatch(r"\.[\w-]+", selector):
         tags = evaluator.tags_by_class.get(selector[1:], [])
