@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support import module, page, png
+from support import check, module, page, png, script
 
 SECRET = "hunter2"
 
@@ -114,3 +114,17 @@ def test_leaflet_from_source_keeps_its_marker(project, npm, witness):
 def test_a_modules_own_url_is_no_request_for_it(project):
     files = {"index.html": module(), "main.js": "console.log('modulepreload', import.meta.url)"}
     assert project.build(files).html.count("<script") == 1
+
+
+def test_the_chunk_loader_of_a_next_export_with_no_lazy_chunk_needs_no_run(project):
+    loader = """window.load=function(e){let t="/_next/"+e;if(!t.endsWith(".css"))throw Error(`can't infer type of \
+chunk from URL ${t}`);let o=document.createElement("link");o.rel="stylesheet",o.href=t,document.head.append(o)};"""
+    files = {
+        "index.html": page(
+            '<script src="/_next/static/chunks/turbopack.js"></script><script>history.pushState(0, "", "/a")</script>'
+        ),
+        "_next/static/chunks/turbopack.js": "window.a=1,window.b=2;" * 100 + loader,
+    }
+    findings = project.build(files, strict=True, browser=False).report.findings
+    assert [(f.severity, f.package) for f in findings if f.blocked == "self"] == [("note", "turbopack")]
+    assert not check(script(files["_next/static/chunks/turbopack.js"]), browser=False).ok
