@@ -135,7 +135,8 @@ def _without_steps(writes: list[Node], use: Node) -> list[Node]:
 def _reaching(writes: list[Node], use: Node) -> list[Node]:
     """Drops the writes that a later one always replaces, and those that come only after the use."""
     writes = [write for write in writes if write is not use]
-    before = [w for w in writes if w.script is use.script and w.parent.end <= use.start and _always_precedes(w, use)]
+    earlier = [w for w in writes if w.script is use.script and w.parent.end <= use.start]
+    before = [w for w in earlier if _gives_a_value(w) and _always_precedes(_fork_of(w, earlier) or w.parent, use)]
     if not before:
         return writes
     last = max(before, key=lambda write: write.start)
@@ -152,10 +153,28 @@ def _reaching(writes: list[Node], use: Node) -> list[Node]:
     ]
 
 
-def _always_precedes(write: Node, use: Node) -> bool:
-    if write.parent.type not in ASSIGNMENTS and not write.parent.field("value"):
+def _gives_a_value(write: Node) -> bool:
+    return write.parent.type in ASSIGNMENTS or bool(write.parent.field("value"))
+
+
+def _fork_of(write: Node, writes: list[Node]) -> Node | None:
+    """The `if` or `?:` whose first branch makes this write, if its other branch makes one too."""
+    branch = _straight_run(write)
+    fork = branch.parent
+    if fork.type not in ("if_statement", "ternary_expression") or fork["consequence"] is not branch:
+        return None
+    runs = (_straight_run(other) for other in writes if other.parent.type in ASSIGNMENTS and fork.contains(other))
+    return (
+        fork
+        if any(fork.field("alternative") is (run.parent if fork.type == "if_statement" else run) for run in runs)
+        else None
+    )
+
+
+def _always_precedes(statement: Node, use: Node) -> bool:
+    if statement.end > use.start:
         return False
-    node = write.parent.parent
+    node = statement.parent
     while node.type in _ALWAYS_RUNS_ITS_PARTS and not node.contains(use):
         node = node.parent
     in_order = node.type in (*_ALWAYS_RUNS_ITS_PARTS, "statement_block", "program", "switch_case")
