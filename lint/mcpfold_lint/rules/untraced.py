@@ -16,8 +16,12 @@ from ..source import Span
 from .context import Context
 from .registry import Problem, rule
 
-_URL = rb"""(?:http|ws)s?://[\w-]+(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)(?:[/?#][^\s"'`\\$<>]*)?"""
-_STARTS_A_STRING = rb"""["'`]%b["'`\\$]""" % _URL
+_SCHEME = rb"(?:http|ws)s?"
+_AFTER_SCHEME = rb"""://[\w-]+(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)(?:[/?#][^\s"'`\\$<>]*)?"""
+_URL = re.compile(_SCHEME + _AFTER_SCHEME)
+# RE2 skips to a literal start five times faster than it tries every quote, so the scheme is sought backwards.
+_REST_OF_A_STRING = rb"""%b["'`\\$]""" % _AFTER_SCHEME
+_QUOTE_AND_SCHEME = re.compile(rb"""["'`]%b\Z""" % _SCHEME)
 # Namespaces, schema ids, placeholders and the pages that explain a framework's errors. Nearly every bundle has some.
 _ONLY_A_NAME = re.compile(
     rb"\w+://(?:(?:www\.)?(?:w3\.org|json-schema\.org|purl\.org|github\.com)|schemas\.[\w.-]+|[\w.-]+\.invalid"
@@ -36,15 +40,16 @@ _MOST_ORIGINS = 20
 def _spelt_urls(page: Page) -> Iterator[Span]:
     """In scripts, and in the attributes that only scripts read."""
     for script in page.scripts:
-        for match in search.pattern(_STARTS_A_STRING).finditer(script.data):
-            at, end = match.span()
-            is_name = _ONLY_A_NAME.match(match[0][1:-1])
-            if not is_name and not _LINKED_SHOWN_OR_COMPARED.search(script.data[max(0, at - 24) : at]):
-                yield script.source.span(at + 1, end - 1)
+        for rest in search.pattern(_REST_OF_A_STRING, captures=False).finditer(script.data):
+            if quote := _QUOTE_AND_SCHEME.search(script.data, max(0, rest.start() - len('"https')), rest.start()):
+                at = quote.start()
+                url, before = script.source.span(at + 1, rest.end() - 1), script.data[max(0, at - 24) : at]
+                if not _ONLY_A_NAME.match(url.data) and not _LINKED_SHOWN_OR_COMPARED.search(before):
+                    yield url
     for element in page.document.elements:
         for name, value in element.attributes.items():
             is_for_scripts = name.startswith("data-") or ("-" in element.tag and name != "href")
-            is_url = is_for_scripts and "://" in value and re.fullmatch(_URL, value.encode(errors="replace"))
+            is_url = is_for_scripts and "://" in value and _URL.fullmatch(value.encode(errors="replace"))
             if is_url and not name.startswith(folded.HELPER):
                 yield element.value(name).span()
 
