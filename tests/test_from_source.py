@@ -200,3 +200,17 @@ def test_a_missing_css_image_is_not_blamed_on_a_package(project):
 def test_a_page_that_a_browser_can_run_keeps_its_own_process(project, witness):
     code = f"window.process = {json.dumps({'env': {'X': 1}})};\nwindow.testResult = process.env.X"
     assert witness.sandboxed(project.build({"index.html": module(), "main.js": code}).html).result == 1
+
+
+@pytest.mark.parametrize("node_only", ["exports.name = 'node'", "require('./deeper.js')"])
+def test_what_a_browser_field_switches_off_is_empty(node_only, project, witness):
+    names = ["./no-extension", "./whole-name.js", "other", "fs"]
+    manifest = {"browser": dict.fromkeys(["./no-extension.js", *names[1:]], False)}
+    # A file with a map comment is one whose text goes through the plugin.
+    code = f"{node_only};\n//# sourceMappingURL=index.js.map"
+    package = {"package.json": manifest, "no-extension.js": code, "whole-name.js": code, "deeper.js": "require('net')"}
+    package["index.js"] = f"module.exports = [{', '.join(f'require({name!r})' for name in names)}]"
+    project.write({f"node_modules/pkg/{name}": content for name, content in package.items()})
+    project.write({"node_modules/other/index.js": code, "node_modules/other/deeper.js": "require('net')"})
+    bundle = project.build({"index.html": module("main.ts"), "main.ts": "import all from 'pkg'; window.testResult = all"})  # fmt: skip
+    assert witness.sandboxed(bundle.html).result == [{}] * 4

@@ -18,6 +18,7 @@ from ..site.files import File
 from . import failures, lookups, module_urls
 from .job import FILE, INLINE, NARROWED, REMOTE, LinkJob, LoadedModule, StandIn, tag
 from .plugin import Plugin
+from .service import Message
 from .source_map import SourceMap, utf16_position
 
 _ASSETS = f"{urls.OWN_ORIGIN}/@asset/"
@@ -122,8 +123,8 @@ class Build:
                 yield *match.span(), (urls.OWN_ORIGIN + quote(key, "/@")).encode()
 
 
-def run_esbuild(job: LinkJob, flags: Sequence[str]) -> Build:
-    root, started, plugin = str(job.site.root), time.time_ns(), Plugin(job)
+def _run(job: LinkJob, flags: Sequence[str], plugin: Plugin) -> Message:
+    root = str(job.site.root)
     request = {
         "entries": [[str(index), name] for index, name in enumerate(job.entries)],
         "flags": [*_FLAGS, *flags, f"--outdir={root}"],
@@ -132,7 +133,24 @@ def run_esbuild(job: LinkJob, flags: Sequence[str]) -> Build:
         "nodePaths": [],
         "plugins": [plugin.description()],
     }
-    result = job.service.build(request, plugin.serve, job.site.inputs)
+    return job.service.build(request, plugin.serve, job.site.inputs)
+
+
+def _switched_off(job: LinkJob, flags: Sequence[str], result: Message) -> set[str]:
+    """The modules that a `browser` field maps to false. esbuild tells only afterwards, and only if it succeeds."""
+    if any("node_modules/" in error["location"]["file"] for error in result["errors"] if error["location"]):
+        result = _run(job, flags, Plugin(job, lambda name: "node_modules/" in name))
+    names = re.findall(rb'"\(disabled\):[^"]+"', result.get("metafile") or b"")
+    return {json.loads(name).removeprefix("(disabled):") for name in names}
+
+
+def run_esbuild(job: LinkJob, flags: Sequence[str]) -> Build:
+    started, plugin = time.time_ns(), Plugin(job)
+    result = _run(job, flags, plugin)
+    # esbuild empties such a module, unless a plugin gives it the text.
+    if plugin.supplied and (wrongly_supplied := plugin.supplied & _switched_off(job, flags, result)):
+        plugin = Plugin(job, wrongly_supplied.__contains__)
+        result = _run(job, flags, plugin)
     modules = plugin.modules
     if result["errors"]:
         missing = [(job.folder_of(module), path, None) for module, path in failures.unresolved(result, modules)]

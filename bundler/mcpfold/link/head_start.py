@@ -47,7 +47,7 @@ def _is_own_source(path: str) -> bool:
     return path.endswith(_NEVER_READ_BY_THE_RESOLVER) and not is_package_file(path)
 
 
-def _imports_in(metafile: str) -> Imports:
+def _imports_in(metafile: bytes) -> Imports:
     modules = json.loads(metafile)["inputs"]
     return {name: module["imports"] for name, module in modules.items() if name != f"{INLINE}:{_LEAD_IN}"}
 
@@ -60,7 +60,7 @@ class Transcript:
     inputs: Inputs
     exchanges: list[tuple[Message, Message]] = field(default_factory=list)
     """The questions that can be answered ahead, each with its answer."""
-    metafile: str = ""
+    metafile: bytes = b""
 
     @cached_property
     def imports(self) -> Imports:

@@ -1,6 +1,7 @@
 """Answers esbuild's questions during one build, and keeps what it was given."""
 
 import os
+from collections.abc import Callable
 from functools import cache, partial
 
 from . import loading, resolving
@@ -9,10 +10,13 @@ from .service import Message, Reply
 
 
 class Plugin:
-    def __init__(self, job: LinkJob) -> None:
+    def __init__(self, job: LinkJob, is_left_to_esbuild: Callable[[str], bool] = lambda name: False) -> None:
         self._job = job
+        self._is_left_to_esbuild = is_left_to_esbuild
         self.modules: dict[str, LoadedModule] = {}
         """By the name that esbuild gives each in its messages, its metafile and its source maps."""
+        self.supplied: set[str] = set()
+        """The names of the scripts whose text esbuild was given, and did not read for itself."""
         self.raised: dict[str, Exception] = {}
         """By the text that esbuild will report."""
 
@@ -41,6 +45,9 @@ class Plugin:
 
     def _load(self, question: Message) -> Message:
         module, attribute = ModuleId(question["namespace"], question["path"]), question.get("with", {}).get("type")
+        # A `browser` field can switch off a path at which there is no file.
+        if module.namespace == FILE and not os.path.isfile(module.path):
+            return {}
         loaded = loading.load(self._job, module, question["suffix"], attribute)
         name = self._printed(module) + question["suffix"]
         # esbuild spells out the attribute only if the file is also imported in another way.
@@ -48,7 +55,11 @@ class Plugin:
             self.modules[f"{name} with {{ type: '{attribute}' }}"] = LoadedModule(module, loaded)
         if not attribute or name not in self.modules:
             self.modules[name] = LoadedModule(module, loaded)
-        return loading.answer(self._job, module, loaded)
+        answer = loading.answer(self._job, module, loaded)
+        if answer and module.namespace == FILE and loaded.loader == "js" and not loaded.stands_for:
+            self.supplied.add(name)
+            return {} if self._is_left_to_esbuild(name) else answer
+        return answer
 
     def _printed(self, module: ModuleId) -> str:
         if module.namespace != FILE:
