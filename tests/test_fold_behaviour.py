@@ -76,6 +76,9 @@ CASES = {
     "lazy-image-attribute": app("i.src = i.dataset.src; await i.decode(); window.testResult = i.naturalWidth", "<img id=i data-src='img/a.png'>", img__a_png=png(13)),
     "image-named-in-fetched-json": app(WIDTH + "window.testResult = await width((await (await fetch('d.json')).json()).photo)", d_json='{"photo": "img\\/a.png"}', img__a_png=png(14)),
     "same-name-beside-page-and-module": {"index.html": module("js/m.js"), "js/m.js": WIDTH + "const all = JSON.parse('[]'); all.push(new URL('./a.png', import.meta.url), new URL(`./i/${document.title || 'b'}.png`, import.meta.url)); window.testResult = [await width(all.pop()), await width(all.pop())]", "a.png": png(2), "js/a.png": png(15), "js/i/b.png": png(16)},
+    "defer-adds-no-element": {"index.html": page(LOG + "<script defer src=d.js></script><p id=b></p><script type=module src=m.js onload=0></script><script>log.push(document.scripts.length)</script>"), "d.js": "window.testResult = [...log, document.body.children.length, document.currentScript.nextElementSibling.id]", "m.js": "log.length"},
+    "deferred-tag-has-a-load-listener": {"index.html": page("<script id=s defer src=d.js></script><script>s.addEventListener('load', () => window.testResult = ran)</script>"), "d.js": "var ran = 1"},
+    "deferred-tag-is-removed-before-it-runs": {"index.html": page(LOG + "<p id=box><script defer src=d.js></script></p><script type=module>log.push('m')</script><script defer src=e.js></script><script>box.innerHTML = ''</script>"), "d.js": "log.push('d')", "e.js": "window.testResult = [...log, document.scripts.length]"},
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

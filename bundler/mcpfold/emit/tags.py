@@ -21,12 +21,14 @@ _OF_A_SCRIPT_FILE = (*_ABOUT_FETCHING, "src", "xlink:href", "charset", "defer", 
 _OF_A_LINK = (*_ABOUT_FETCHING, "rel", "as", "type", "disabled", "title")
 _FIRE_LOAD = b'.dispatchEvent(new Event("load"))'
 _FIRE_LOAD_OF_PREVIOUS = b"{const s=document.currentScript,p=s.previousSibling;s.remove();p%b}" % _FIRE_LOAD
-# An inline module waits for the end of parsing, in order with other modules, just as `defer` does.
+# A copy runs in the tag's place, even if that has left the page. Listeners stay behind, so both are told of the load.
 _RUN_DEFERRED = (
-    b'{const o=document.querySelector(\'script[type="%b"]\'),n=document.createElement("script");'
-    b'if(o){for(const a of o.attributes)a.name=="type"||n.setAttributeNode(a.cloneNode());'
-    b"n.text=o.text;o.replaceWith(n);n%b}}" % (folded.DEFERRED_TYPE.encode(), _FIRE_LOAD)
+    b'const o=__mcpfold.deferred.shift(),n=document.createElement("script");'
+    b'for(const a of o.attributes)a.name=="type"||n.setAttributeNode(a.cloneNode());n.text=o.text;'
+    b"o.isConnected?o.replaceWith(n):document.head.appendChild(n).remove();"
+    b"o.onload=null;for(const s of[n,o])s%b" % _FIRE_LOAD
 )
+_QUEUE_DEFERRED = b"((globalThis.__mcpfold??={}).deferred??=[]).push(m.previousSibling);"
 
 
 def state_edits(graph: Graph, frames: Mapping[Element, bytes], modules: Modules, cargo: Cargo) -> Draft:
@@ -56,6 +58,16 @@ def _without(element: Element, names: tuple[str, ...]) -> dict[str, str]:
     return {name: value for name, value in element.attributes.items() if name not in names}
 
 
+def _after_parsing(code: bytes, at_once: bytes = b"") -> bytes:
+    """Tags that run code when `defer` would, and that leave the page as soon as they are parsed.
+
+    An inline module waits for the end of parsing, in order with other modules, and still runs if it is removed.
+    `at_once` has that module's element as `m`.
+    """
+    leave = b"{const s=document.currentScript,m=s.previousSibling;%bm.remove();s.remove()}" % at_once
+    return markup.element("script", {"type": "module"}, code) + markup.element("script", {}, leave)
+
+
 def _classic(element: Element, tag: ClassicTag, base: str) -> Tag:
     attributes, after = _without(element, _OF_A_SCRIPT_FILE if tag.file else ()), b""
     # The scanner follows URLs that a script builds on its own address.
@@ -63,7 +75,7 @@ def _classic(element: Element, tag: ClassicTag, base: str) -> Tag:
         attributes[folded.SCRIPT_URL] = (tag.file.path and urls.join(element.get("src"), base)) or tag.file.url
     if tag.is_deferred:
         attributes["type"] = folded.DEFERRED_TYPE
-        after = markup.element("script", {"type": "module"}, _RUN_DEFERRED)
+        after = _after_parsing(_RUN_DEFERRED, _QUEUE_DEFERRED)
     elif tag.file and "onload" in attributes:
         after = markup.element("script", {}, _FIRE_LOAD_OF_PREVIOUS)
     return Tag(replace(element, attributes=attributes, stated_text=tag.code), after=after)
@@ -74,7 +86,7 @@ def _module(element: Element, tag: ModuleTag, program: Program, number: int) -> 
     if tag.file and "onload" in attributes:
         attributes["data-mcpfold-module"] = str(number)
         loaded = b"document.querySelector('[data-mcpfold-module=\"%d\"]')?%b" % (number, _FIRE_LOAD)
-        after = markup.element("script", {"type": "module"}, loaded)
+        after = _after_parsing(loaded)
     followers = tuple(_new_module(element.document, code) for code in program.followers)
     return Tag(replace(element, attributes=attributes, stated_text=program.code), followers=followers, after=after)
 
