@@ -79,6 +79,9 @@ CASES = {
     "defer-adds-no-element": {"index.html": page(LOG + "<script defer src=d.js></script><p id=b></p><script type=module src=m.js onload=0></script><script>log.push(document.scripts.length)</script>"), "d.js": "window.testResult = [...log, document.body.children.length, document.currentScript.nextElementSibling.id]", "m.js": "log.length"},
     "deferred-tag-has-a-load-listener": {"index.html": page("<script id=s defer src=d.js></script><script>s.addEventListener('load', () => window.testResult = ran)</script>"), "d.js": "var ran = 1"},
     "deferred-tag-is-removed-before-it-runs": {"index.html": page(LOG + "<p id=box><script defer src=d.js></script></p><script type=module>log.push('m')</script><script defer src=e.js></script><script>box.innerHTML = ''</script>"), "d.js": "log.push('d')", "e.js": "window.testResult = [...log, document.scripts.length]"},
+    "base-cut-from-the-last-script-tag": {"index.html": page("<script src=lib/w.js></script>"), "lib/w.js": WIDTH + "const all = document.getElementsByTagName('script'), base = all[all.length - 1].src.split('/').slice(0, -1).join('/'); Promise.all([fetch(base + '/d.json').then(r => r.json()), width(`${base}/img/${document.body.localName}.png`)]).then(all => window.testResult = all)", "lib/d.json": "1", "lib/img/body.png": png(3)},
+    "base-cut-from-current-script": {"index.html": page("<script src=lib/w.js></script>"), "lib/w.js": "const s = document.createElement('script'); s.src = document.currentScript.src.replace(/[^/]*$/, '') + 'plugin.js'; document.head.append(s)", "lib/plugin.js": "window.testResult = 1"},
+    "base-cut-from-import-meta-url": {"index.html": module("lib/m.js"), "lib/m.js": "const url = import.meta.url; window.testResult = await (await fetch(url.slice(0, url.lastIndexOf('/')) + '/d.json')).json()", "lib/d.json": "1"},
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 
@@ -91,6 +94,14 @@ def same_in_the_sandbox(witness, folder):
     assert blocked(mcpfold.check_html(bundle.html, meta=bundle.meta)) == set()
     bundle.write("again/app.html")
     assert mcpfold.build("again/app.html").html == bundle.html
+
+
+@pytest.mark.parametrize(
+    ("base", "name"), [("window.api", "d.json"), ("document.currentScript.src.slice(0, -4)", "credentials.json")]
+)
+def test_an_unknown_base_is_no_reason_to_embed_any_file(base, name, project):
+    files = {"lib/w.js": f"fetch({base} + '{name}')", f"lib/{name}": '"kept out"'}
+    assert "kept out" not in project.build({"index.html": page("<script src=lib/w.js></script>"), **files}).html
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -17,7 +17,7 @@ from mcpfold_lint.scan.js.evaluate import Evaluator
 from mcpfold_lint.scan.js.syntax import STRINGS, callee_name, literal
 from mcpfold_lint.scan.js.tree import Node, Script
 
-from . import call_sites
+from . import beside, call_sites
 from .file_names import LONGEST_NAME, existing, names_in
 from .reach import Reach
 from .wanted import Wanted, is_media, is_private, matches
@@ -35,7 +35,7 @@ def in_script(reach: Reach, script: Script, folders: Sequence[str]) -> list[Want
     """
     base = reach.page.embedded.base
     bases = list(dict.fromkeys([base, reach.site.address.root_url, script.url or base, *folders]))
-    return script.read(partial(_in_script, reach, script, bases))
+    return [*script.read(partial(_in_script, reach, script, bases)), *beside.files_beside(reach, script)]
 
 
 def _in_script(reach: Reach, script: Script, bases: list[str]) -> list[Wanted | Load]:

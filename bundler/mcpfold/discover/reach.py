@@ -2,14 +2,16 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from mcpfold_lint import search, urls
 from mcpfold_lint.folded import url_of
-from mcpfold_lint.loads import HOLE, Kind, Trait
+from mcpfold_lint.loads import HOLE, Kind, Load, Trait
 from mcpfold_lint.media_types import likely_kind
 from mcpfold_lint.scan.page import Page
+from mcpfold_lint.source import Source
 
 from ..link.module_text import is_minified, is_package_file
 from ..site.files import Site
@@ -38,6 +40,15 @@ class Reach:
         remote = (load for load in self.page.requested if load.kind is Kind.SCRIPT and not urls.is_relative(load.url))
         addresses = (self.site.own_url(urls.join(load.url) or "") for load in remote)
         return set(Kind) if any(map(urls.is_web, addresses)) else kinds
+
+    @cached_property
+    def from_unknown_bases(self) -> Mapping[Source, list[Load]]:
+        """The loads whose URL has an unknown start and a known rest, by the text that they stand in."""
+        found: dict[Source, list[Load]] = {}
+        for load in self.page.requested:
+            if load.url.startswith(HOLE) and load.url.strip(HOLE):
+                found.setdefault(load.span.source, []).append(load)
+        return found
 
     def _mentions(self, regex: bytes) -> bool:
         return any(search.pattern(regex).search(script.data) for script in self.page.scripts)

@@ -1,6 +1,5 @@
 """States what becomes of each tag, keeping when each script runs and which stylesheets apply."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from mcpfold_lint import folded, urls
 from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.source import Source
 
+from ..discover.beside import may_read_own_url
 from ..discover.cargo import Cargo
 from ..discover.graph import ClassicTag, Graph, ModuleTag, SheetTag
 from ..discover.modules import Modules, Program
@@ -71,7 +71,7 @@ def _after_parsing(code: bytes, at_once: bytes = b"") -> bytes:
 def _classic(element: Element, tag: ClassicTag, base: str) -> Tag:
     attributes, after = _without(element, _OF_A_SCRIPT_FILE if tag.file else ()), b""
     # The scanner follows URLs that a script builds on its own address.
-    if tag.file and b"currentScript" in tag.code.data and re.search(rb"\bsrc\b", tag.code.data):
+    if tag.file and may_read_own_url(tag.code.data):
         attributes[folded.SCRIPT_URL] = (tag.file.path and urls.join(element.get("src"), base)) or tag.file.url
     if tag.is_deferred:
         attributes["type"] = folded.DEFERRED_TYPE
