@@ -179,6 +179,24 @@ def test_a_script_that_was_not_rewritten_keeps_its_hash_routing(mount, project, 
     assert witness.sandboxed(project.build(app(code)).html, mount=mount).result == ["#/a", "/#/b", "#/a"]
 
 
+@pytest.mark.parametrize(
+    ("code", "severities"),
+    [
+        ("import { BrowserRouter } from 'router'; show(BrowserRouter)", ["error"]),
+        ("import { createBrowserRouter as make } from 'router'; make([{ path: '*' }])", ["warning"]),
+        ("import { BrowserRouter, HashRouter } from 'router'; show(HashRouter)", []),
+        ("import { Link } from 'router'; show(Link) // not BrowserRouter", []),
+        ("import 'https://cdn.example/other.js'; class BrowserRouter {}", []),
+    ],
+)
+def test_a_remote_router_that_routes_by_path_is_reported(code, severities, project):
+    imports = '<script type="importmap">{"imports": {"router": "https://cdn.example/react-router@7"}}</script>'
+    bundle = project.build({"index.html": f"{imports}<script type=module>{code}</script>"}, check=False)
+    meta = {"ui": {"csp": {"resourceDomains": ["https://cdn.example"]}}}
+    findings = mcpfold.check_html(bundle.html, meta=meta).findings
+    assert [finding.severity for finding in findings if finding.rule == "remote-router"] == severities
+
+
 @pytest.mark.parametrize("mount", ["srcdoc", "write", "url"])
 def test_messages_of_a_host_of_the_same_origin_come_from_the_host(mount, project, witness):
     code = """

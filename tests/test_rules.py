@@ -77,6 +77,7 @@ CASES = {
     "blocked-link": lambda: tuple(check(page(f'<a href="{A}" target="_blank">x</a>'), hosts=host) for host in ("spec", "chatgpt")),
     "view-exit": lambda: tuple(check(page(f'<a href="{url}">About</a>')) for url in ("about.html", "#about")),
     "fragment-link": lambda: tuple(check(page('<a href="#top">x</a>'), hosts=host) for host in ("spec", "vscode")),
+    "remote-router": lambda: tuple(check(page(f'<script src="{A}/vue-router@4"></script><script>VueRouter.{mode}()</script>'), resources(A)) for mode in ("createWebHistory", "createWebHashHistory")),
     "unguarded-storage": lambda: (check(script("localStorage.getItem('a')")), check(script("try { localStorage.getItem('a') } catch {}"))),
     "own-policy": lambda: tuple(check(page("<script>1</script>", f'<meta http-equiv="{name}" content="script-src \'self\'">')) for name in ("Content-Security-Policy", "X-Other")),
     "dormant-code": lambda: tuple(check(script(padding + """window.t=c=>Function("__p += '"+c)"""), browser=False) for padding in ("var a=1,b=2;" * 100, "")),

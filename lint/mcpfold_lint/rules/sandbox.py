@@ -1,17 +1,26 @@
 """Rules about what the frame's sandbox, or the HTML parser, does to the page."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from .. import limits, urls
+from .. import limits, search, urls
 from ..findings import Severity
-from ..loads import HOLE, Feature
+from ..loads import HOLE, Feature, Kind
 from ..policy.csp import Policy
 from ..remarks import Topic
-from ..source import shorten
+from ..scan.js.tree import Script
+from ..source import Span, shorten
 from .context import Context
 from .registry import Problem, rule
 
 _SMALLEST_KNOWN_CAP = limits.MIB
+# For each package: how an app asks it for routing by path, and how by the fragment.
+_ROUTERS = {
+    "vue-router": (rb"""\bcreateWebHistory\b|\bmode:\s*["'`]history["'`]""", "createWebHashHistory()"),
+    "react-router": (rb"\b(?:create)?BrowserRouter\b", "HashRouter or createHashRouter()"),
+}
+_ROUTES_OTHERWISE = rb"\b(?:create)?(?:Web)?(?:Hash|Memory)(?:History|Router)\b"
+_CATCH_ALL_ROUTE = rb"""\bpath\s*[:=]\s*["'`]/?(?:\*|:\w+\(\.\*\))"""
 
 
 @rule("cut-script", Severity.ERROR)
@@ -143,6 +152,37 @@ def fragment_link(context: Context) -> Iterator[Problem]:
         fix = "run mcpfold build, or handle the click and set location.hash"
         message = f"the link to {shorten(use.detail)} will navigate the view away"
         yield Problem(message, use.span, fix, why, doubt=use.doubt, hosts=hosts, group="")
+
+
+@rule("remote-router", Severity.ERROR)
+def remote_router(context: Context) -> Iterator[Problem]:
+    """Vue Router or React Router is loaded from a CDN, and routes by path.
+
+    A remote script sees the host's address, whose path matches none of the app's routes, so no view shows.
+    `mcpfold build --vendor` puts the router in the page, where it sees the page's own address. Hash routing
+    works from a CDN. It is a warning if the app has a catch-all route, since it then starts there.
+    """
+    remote = [load.url for load in context.page.loads if load.kind is Kind.SCRIPT and "//" in load.url]
+    for package, (by_path, by_hash) in _ROUTERS.items():
+        place = any(package in url for url in remote) and _first_in_code(context, by_path)
+        if place and not _first_in_code(context, _ROUTES_OTHERWISE):
+            has_fallback = _first_in_code(context, _CATCH_ALL_ROUTE)
+            yield Problem(
+                f"{package} will {'start on the catch-all route' if has_fallback else 'match no route'}",
+                place,
+                f"put it in the page with mcpfold build --vendor, or use {by_hash}",
+                "a script from a CDN sees the host's address, and this one routes by its path",
+                Severity.WARNING if has_fallback else None,
+            )
+
+
+def _first_in_code(context: Context, regex: bytes) -> Span | None:
+    def outside_comments(script: Script) -> list[Span]:
+        spans = (script.source.span(*match.span()) for match in search.pattern(regex).finditer(script.data))
+        return [span for span in spans if script.node_at(span.start).type != "comment"]
+
+    found = (script.read(partial(outside_comments, script)) for script in context.page.scripts)
+    return next((span for spans in found for span in spans), None)
 
 
 @rule("unguarded-storage", Severity.WARNING)
