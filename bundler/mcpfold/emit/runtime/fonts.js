@@ -9,7 +9,16 @@ function addFace(file, css) {
         .replace(/-(.)/g, (_, letter) => letter.toUpperCase())
     ] = value;
   }
-  const face = new FontFace(descriptors.family?.replace(/^(["'])(.*)\1$/, "$2"), bytesOf(file), descriptors);
+  const { family, ...others } = descriptors;
+  const unescaped = (_, hex, char) => char ?? String.fromCodePoint(parseInt(hex, 16));
+  const name = family?.replace(/^(["'])(.*)\1$/, "$2").replace(/\\(?:([\da-f]{1,6})\s?|(.))/gi, unescaped);
+  const face = new FontFace(name, bytesOf(file));
+  // CSS ignores a descriptor that is not valid, such as `font-weight: regular`. The constructor would reject the font.
+  for (const key in others) {
+    try {
+      face[key] = others[key];
+    } catch {}
+  }
   face.loaded.catch(() => {});
   document.fonts.add(face);
 }
