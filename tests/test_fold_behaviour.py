@@ -3,7 +3,7 @@
 import pytest
 
 import mcpfold
-from support import FIXTURES, FONT, blocked, module, page, png
+from support import FIXTURES, FONT, blocked, module, page, png, script
 
 WIDTH = "const width = url => new Promise(done => { const i = new Image; i.onload = i.onerror = () => done(i.naturalWidth); i.src = url; });"
 BACKGROUND = WIDTH + "const background = e => width(getComputedStyle(e).backgroundImage.slice(5, -2));"
@@ -84,6 +84,7 @@ CASES = {
     "base-cut-from-import-meta-url": {"index.html": module("lib/m.js"), "lib/m.js": "const url = import.meta.url; window.testResult = await (await fetch(url.slice(0, url.lastIndexOf('/')) + '/d.json')).json()", "lib/d.json": "1"},
     "font-with-an-invalid-descriptor": app("await document.fonts.ready; window.testResult = [box.offsetWidth, ...[...document.fonts].map(f => [f.weight, f.style, f.unicodeRange])]", "<span id=box style='font:10px F'>AAA</span>", "<style>@font-face{font-family:F;font-weight:regular;font-style:italic;size-adjust:200%;unicode-range:U+41;src:url(f.woff2)}</style>", f_woff2=FONT),
     "font-with-an-escaped-name": app("await document.fonts.load('10px 微软', 'A'); window.testResult = box.offsetWidth", "<span id=box style='font:10px 微软'>AAA</span>", r"<style>@font-face{font-family:'\5FAE\8F6F';src:url(f.woff2)}</style>", f_woff2=FONT),
+    "added-script-runs-before-load": {"index.html": script("const s = document.createElement('script'); addEventListener('DOMContentLoaded', () => { s.src = 'a.js'; document.head.append(s); }); onload = () => window.testResult = [window.ran]"), "a.js": "var ran = 1"},
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

@@ -87,14 +87,15 @@ wrapConstructor("Audio", (...given) => given.map((url) => dataUrl(url) ?? url));
 
 // Calls back, in order, once each element is in a document. That is when a browser would fetch for it.
 const waiting = new Map();
-let connections;
+const connections = new MutationObserver(() => setTimeout(runConnected));
+
+function runConnected() {
+  for (const [element, run] of waiting) if (element.isConnected && waiting.delete(element)) run();
+  if (!waiting.size) connections.disconnect();
+}
 
 function whenConnected(element, callback) {
-  const check = () => {
-    for (const [each, run] of waiting) if (each.isConnected && waiting.delete(each)) run();
-    if (!waiting.size) connections.disconnect();
-  };
   waiting.set(element, callback);
-  (connections ??= new MutationObserver(() => setTimeout(check))).observe(document, { childList: true, subtree: true });
-  setTimeout(check);
+  connections.observe(document, { childList: true, subtree: true });
+  setTimeout(runConnected);
 }
