@@ -107,6 +107,22 @@ def test_an_unknown_base_is_no_reason_to_embed_any_file(base, name, project):
     assert "kept out" not in project.build({"index.html": page("<script src=lib/w.js></script>"), **files}).html
 
 
+def test_an_added_script_waits_its_turn_behind_a_remote_one(project, witness):
+    code = """
+        const log = [], remote = "https://cdn.example.test/";
+        for (const url of [remote + "a.js", "one.js", remote + "b.js", "two.js"]) {
+          const script = document.createElement("script");
+          script.src = url;
+          script.async = false;
+          script.onload = () => log.push(url) == 4 && (window.testResult = log);
+          document.head.append(script);
+        }
+    """
+    csp = {"resourceDomains": ["https://cdn.example.test"]}
+    bundle = project.build({"index.html": script(code), "one.js": "1", "two.js": "2"}, meta={"ui": {"csp": csp}})
+    assert witness.sandboxed(bundle.html, csp).result == witness.served(project.root).result
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, project, witness):
     same_in_the_sandbox(witness, project.write({f"site/{path}": data for path, data in CASES[name].items()}) / "site")
