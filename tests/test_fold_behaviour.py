@@ -85,6 +85,7 @@ CASES = {
     "font-with-an-invalid-descriptor": app("await document.fonts.ready; window.testResult = [box.offsetWidth, ...[...document.fonts].map(f => [f.weight, f.style, f.unicodeRange])]", "<span id=box style='font:10px F'>AAA</span>", "<style>@font-face{font-family:F;font-weight:regular;font-style:italic;size-adjust:200%;unicode-range:U+41;src:url(f.woff2)}</style>", f_woff2=FONT),
     "font-with-an-escaped-name": app("await document.fonts.load('10px 微软', 'A'); window.testResult = box.offsetWidth", "<span id=box style='font:10px 微软'>AAA</span>", r"<style>@font-face{font-family:'\5FAE\8F6F';src:url(f.woff2)}</style>", f_woff2=FONT),
     "added-script-runs-before-load": {"index.html": script("const s = document.createElement('script'); addEventListener('DOMContentLoaded', () => { s.src = 'a.js'; document.head.append(s); }); onload = () => window.testResult = [window.ran]"), "a.js": "var ran = 1"},
+    "script-in-a-contextual-fragment": app("document.body.append(document.createRange().createContextualFragment('<script src=\"a.js\"></script>'))", a_js="window.testResult = 1"),
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

@@ -31,7 +31,9 @@ function parseMarkup(html, parse, target) {
 for (const owner of [Element.prototype, ShadowRoot.prototype, Range.prototype, Document]) {
   for (const name of ["innerHTML", "outerHTML", "setHTMLUnsafe", "createContextualFragment", "parseHTMLUnsafe"]) {
     wrap(owner, name, function (native, html, ...rest) {
-      return parseMarkup(html, (text) => native(text, ...rest), this);
+      // Of these, only a range gives scripts that will run.
+      const withScripts = (text) => (this instanceof Range && optional.withScripts?.(String(text))) || text;
+      return parseMarkup(html, (text) => native(withScripts(text), ...rest), this);
     });
   }
 }

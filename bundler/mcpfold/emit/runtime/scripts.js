@@ -42,7 +42,7 @@ handlers.script = (url, script) => {
 // The window's `load` waits for the scripts that a page has added by then. This listener comes before the page's own.
 addEventListener("load", runConnected, true);
 
-// A script that document.write adds has to run before the parser goes on.
+// A script in markup gets its text at once. One that document.write adds has to run before the parser goes on.
 optional.withScripts = (html) =>
   html.replace(/<script\b([^>]*?)\ssrc=["']?([^"'\s>]+)["']?([^>]*)>/gi, (tag, before, url, after) => {
     const file = fileAt(url);
