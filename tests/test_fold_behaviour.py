@@ -86,6 +86,7 @@ CASES = {
     "font-with-an-escaped-name": app("await document.fonts.load('10px 微软', 'A'); window.testResult = box.offsetWidth", "<span id=box style='font:10px 微软'>AAA</span>", r"<style>@font-face{font-family:'\5FAE\8F6F';src:url(f.woff2)}</style>", f_woff2=FONT),
     "added-script-runs-before-load": {"index.html": script("const s = document.createElement('script'); addEventListener('DOMContentLoaded', () => { s.src = 'a.js'; document.head.append(s); }); onload = () => window.testResult = [window.ran]"), "a.js": "var ran = 1"},
     "script-in-a-contextual-fragment": app("document.body.append(document.createRange().createContextualFragment('<script src=\"a.js\"></script>'))", a_js="window.testResult = 1"),
+    "xhr-in-another-charset": app("const get = (name, charset) => { const x = new XMLHttpRequest; x.open('GET', name, false); x.overrideMimeType(`text/plain; charset=${charset}`); x.send(); return escape(x.responseText); }; window.testResult = [get('a.bin', 'x-user-defined'), get('a.bin', 'windows-1251'), get('b.txt', 'unknown')]", a_bin=bytes([1, 200, 255]), b_txt="b"),
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

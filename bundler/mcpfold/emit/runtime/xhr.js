@@ -1,5 +1,15 @@
 // XMLHttpRequest answers from the embedded files, with no request.
 const answers = new WeakMap();
+const overriddenTypes = new WeakMap();
+
+// Older libraries read bytes as text, by asking for the charset "x-user-defined".
+function decoded(bytes, type) {
+  try {
+    return new TextDecoder(type.match(/charset="?([\w-]+)/i)[1]).decode(bytes);
+  } catch {
+    return new TextDecoder().decode(bytes);
+  }
+}
 
 function parsedJson(text) {
   try {
@@ -12,7 +22,7 @@ function parsedJson(text) {
 // The properties of a request that has finished.
 function outcome(request, file, url) {
   const bytes = bytesOf(file);
-  const text = new TextDecoder().decode(bytes);
+  const text = decoded(bytes, request.responseType === "json" ? "" : overriddenTypes.get(request));
   const readers = {
     json: () => parsedJson(text),
     document: () => new DOMParser().parseFromString(text, /html/.test(file.type) ? "text/html" : "text/xml"),
@@ -42,6 +52,11 @@ wrap(XMLHttpRequest.prototype, "open", function (open, method, url, ...rest) {
   forget(this);
   if (file) answers.set(this, { file, url: withoutHash(resolve(url)), isSync: rest.length && !rest[0] });
   open(method, file ? OWN : url, ...rest);
+});
+
+wrap(XMLHttpRequest.prototype, "overrideMimeType", function (override, type) {
+  override(type);
+  overriddenTypes.set(this, type);
 });
 
 wrap(XMLHttpRequest.prototype, "abort", function (abort) {
