@@ -87,6 +87,8 @@ CASES = {
     "added-script-runs-before-load": {"index.html": script("const s = document.createElement('script'); addEventListener('DOMContentLoaded', () => { s.src = 'a.js'; document.head.append(s); }); onload = () => window.testResult = [window.ran]"), "a.js": "var ran = 1"},
     "script-in-a-contextual-fragment": app("document.body.append(document.createRange().createContextualFragment('<script src=\"a.js\"></script>'))", a_js="window.testResult = 1"),
     "xhr-in-another-charset": app("const get = (name, charset) => { const x = new XMLHttpRequest; x.open('GET', name, false); x.overrideMimeType(`text/plain; charset=${charset}`); x.send(); return escape(x.responseText); }; window.testResult = [get('a.bin', 'x-user-defined'), get('a.bin', 'windows-1251'), get('b.txt', 'unknown')]", a_bin=bytes([1, 200, 255]), b_txt="b"),
+    "style-of-a-rule": app(BACKGROUND + "document.styleSheets[0].cssRules[0].style.backgroundImage = 'url(a.png)'; window.testResult = await background(box)", "<p id=box>x</p>", "<style>p{}</style>", a_png=png(3)),
+    "style-text-put-in-by-other-methods": app(BACKGROUND + "const s = document.querySelector('style'), rule = () => new Text('p{background:url(a.png)}'), seen = []; for (const put of [() => s.insertBefore(rule(), null), () => s.replaceChild(rule(), s.firstChild), () => s.replaceChildren(rule()), () => s.prepend(rule())]) { put(); seen.push(await background(box)); } window.testResult = [...seen, s.textContent.split('p{').length]", "<p id=box>x</p>", "<style></style>", a_png=png(3)),
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

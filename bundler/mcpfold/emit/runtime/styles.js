@@ -11,7 +11,7 @@ const styleTraps = {
     typeof style[name] === "function" && name !== "constructor" ? style[name].bind(style) : style[name],
   set: (style, name, value) => Reflect.set(style, name, css(value)),
 };
-for (const owner of [HTMLElement, SVGElement]) {
+for (const owner of [HTMLElement, SVGElement, CSSStyleRule]) {
   wrapGetter(owner.prototype, "style", (get) => {
     const style = get();
     if (!proxies.has(style)) proxies.set(style, new Proxy(style, styleTraps));
@@ -26,8 +26,12 @@ const inStyle = (node, part) => {
 for (const [owner, name] of [
   [Node, "textContent"],
   [Node, "appendChild"],
+  [Node, "insertBefore"],
+  [Node, "replaceChild"],
   [Element, "innerHTML"],
   [Element, "append"],
+  [Element, "prepend"],
+  [Element, "replaceChildren"],
   [HTMLElement, "innerText"],
 ]) {
   wrap(owner.prototype, name, function (native, ...parts) {
