@@ -9,6 +9,7 @@ WIDTH = "const width = url => new Promise(done => { const i = new Image; i.onloa
 BACKGROUND = WIDTH + "const background = e => width(getComputedStyle(e).backgroundImage.slice(5, -2));"
 PAUSE = "await new Promise(go => setTimeout(go, 200));"
 SPRITE = '<svg xmlns="http://www.w3.org/2000/svg"><symbol id="a"><rect width="15" height="5"/></symbol><script>window.ran = 1</script></svg>'
+STYLED_SPRITE = '<svg xmlns="http://www.w3.org/2000/svg"><style>{css}</style><g id="{id}"><rect class="st0" width="2" height="2"/></g></svg>'
 LOG = "<script>window.log = []</script>"
 
 
@@ -89,6 +90,7 @@ CASES = {
     "xhr-in-another-charset": app("const get = (name, charset) => { const x = new XMLHttpRequest; x.open('GET', name, false); x.overrideMimeType(`text/plain; charset=${charset}`); x.send(); return escape(x.responseText); }; window.testResult = [get('a.bin', 'x-user-defined'), get('a.bin', 'windows-1251'), get('b.txt', 'unknown')]", a_bin=bytes([1, 200, 255]), b_txt="b"),
     "style-of-a-rule": app(BACKGROUND + "document.styleSheets[0].cssRules[0].style.backgroundImage = 'url(a.png)'; window.testResult = await background(box)", "<p id=box>x</p>", "<style>p{}</style>", a_png=png(3)),
     "style-text-put-in-by-other-methods": app(BACKGROUND + "const s = document.querySelector('style'), rule = () => new Text('p{background:url(a.png)}'), seen = []; for (const put of [() => s.insertBefore(rule(), null), () => s.replaceChild(rule(), s.firstChild), () => s.replaceChildren(rule()), () => s.prepend(rule())]) { put(); seen.push(await background(box)); } window.testResult = [...seen, s.textContent.split('p{').length]", "<p id=box>x</p>", "<style></style>", a_png=png(3)),
+    "rules-of-a-sprite-stay-in-it": app(PAUSE + "window.testResult = [one.getBBox().width, two.getBBox().width, own.getBBox().width, getComputedStyle(box).display]", "<svg><use id=one href='a.svg#a'/><use id=two href='b.svg#b'/><rect id=own width=1 height=1 /></svg><p id=box class=st1></p>", a_svg=STYLED_SPRITE.format(id="a", css="<![CDATA[ g > .st0 , .other{width:7px} .st1{display:none} ]]>"), b_svg=STYLED_SPRITE.format(id="b", css="@media all{rect{width:9px}}")),
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

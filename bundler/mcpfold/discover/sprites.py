@@ -1,14 +1,18 @@
 """SVG sprites. `<use>` takes no `data:` URL, so the sprite's own markup goes into the page."""
 
 import re
-from collections.abc import Mapping, Set
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Set
+from typing import Any, NamedTuple
+
+import tinycss2
 
 from mcpfold_lint.errors import InputError
 from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.source import Span
 
 from ..site.files import File
+
+_CONDITIONS = ("media", "supports", "layer", "container")
 
 
 class Sprite(NamedTuple):
@@ -38,5 +42,30 @@ def read_sprite(file: File, use: Element, at: Span, taken_ids: Set[str], number:
             elif (new := ids.get(value, value) if name == "id" and value else renamed(value)) != value:
                 element.node.attrs[name] = new
     root.attrs["id"] = ids[""]
+    # A sprite's rules apply to it alone. Drawing programs give every file the same class names.
+    if styles := root.css("style"):
+        mark = f"data-sprite{number}"
+        for node in root.css("*"):
+            node.attrs[mark] = ""
+        for style in styles:
+            rules = tinycss2.parse_stylesheet(renamed(style.text()), skip_comments=True)
+            for text in list(style.iter(include_text=True)):
+                text.remove()
+            style.insert_child("".join(_confined(rules, f":where([{mark}])")))
     root.strip_tags(["script", "foreignObject"], recursive=True)
     return Sprite(use, f"<defs>{root.html}</defs>".encode(), ids)
+
+
+def _confined(rules: list[Any], test: str) -> Iterator[str]:
+    """The rules, with a further test at the end of each selector."""
+    for rule in rules:
+        if rule.type == "qualified-rule":
+            selectors = [""]
+            for token in rule.prelude:
+                selectors[-1:] = [selectors[-1], ""] if token == "," else [selectors[-1] + token.serialize()]
+            yield ",".join(each.strip() + test for each in selectors) + f"{{{tinycss2.serialize(rule.content)}}}"
+        elif rule.type == "at-rule" and rule.lower_at_keyword in _CONDITIONS and rule.content:
+            inner = "".join(_confined(tinycss2.parse_rule_list(rule.content), test))
+            yield f"@{rule.at_keyword}{tinycss2.serialize(rule.prelude)}{{{inner}}}"
+        elif rule.type != "error":
+            yield rule.serialize()
