@@ -41,8 +41,9 @@ def fold_attributes(setting: styles.Setting, resolver: Resolver, elements: Itera
             new = stand_in(file, url)
             if element.tag == "use":
                 if (place := (file.key, element.template)) not in sprites:
-                    sprites[place] = read_sprite(file, element, span, taken_ids, len(sprites))
+                    sprites[place] = read_sprite(site, file, element, span, taken_ids, len(sprites))
                     taken_ids.update(sprites[place].ids.values())
+                    assets += (Asset(image, f"<image> in {file.label}") for image in sprites[place].images)
                 fragment = written.partition("#")[2]
                 new = "#" + sprites[place].ids.get(fragment, fragment)
             edits[name].append((span.start, span.end, new.encode()))

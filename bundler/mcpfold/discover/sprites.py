@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import tinycss2
 
+from mcpfold_lint import urls
 from mcpfold_lint.errors import InputError
+from mcpfold_lint.loads import Kind
 from mcpfold_lint.scan.document import Document, Element
 from mcpfold_lint.source import Span
 
-from ..site.files import File
+from ..site.files import File, Site
 
 _CONDITIONS = ("media", "supports", "layer", "container")
 
@@ -20,9 +22,11 @@ class Sprite(NamedTuple):
     markup: bytes
     ids: Mapping[str, str]
     """What each of its ids is called in the page. The empty one stands for the whole image."""
+    images: tuple[File, ...]
+    """The files that its markup holds as `data:` URLs."""
 
 
-def read_sprite(file: File, use: Element, at: Span, taken_ids: Set[str], number: int) -> Sprite:
+def read_sprite(site: Site, file: File, use: Element, at: Span, taken_ids: Set[str], number: int) -> Sprite:
     """`number` tells the ids of this sprite from those of the page's others."""
     sprite = Document.decode(file.label, file.data)
     root = sprite.tree.css_first("svg")
@@ -42,6 +46,7 @@ def read_sprite(file: File, use: Element, at: Span, taken_ids: Set[str], number:
             elif (new := ids.get(value, value) if name == "id" and value else renamed(value)) != value:
                 element.node.attrs[name] = new
     root.attrs["id"] = ids[""]
+    images = tuple(_embed_images(site, sprite, file.url))
     # A sprite's rules apply to it alone. Drawing programs give every file the same class names.
     if styles := root.css("style"):
         mark = f"data-sprite{number}"
@@ -53,7 +58,18 @@ def read_sprite(file: File, use: Element, at: Span, taken_ids: Set[str], number:
                 text.remove()
             style.insert_child("".join(_confined(rules, f":where([{mark}])")))
     root.strip_tags(["script", "foreignObject"], recursive=True)
-    return Sprite(use, f"<defs>{root.html}</defs>".encode(), ids)
+    return Sprite(use, f"<defs>{root.html}</defs>".encode(), ids, images)
+
+
+def _embed_images(site: Site, sprite: Document, base: str) -> Iterator[File]:
+    for element in (element for element in sprite.elements if element.tag == "image"):
+        for name in ("href", "xlink:href"):
+            url = urls.join(element.get(name), base) if element.get(name) else None
+            if url and site.serves_to(base, url):
+                image = site.open(url, element.value(name).span(), Kind.IMAGE, element.get(name))
+                site.inputs.count(len(image.data))
+                element.node.attrs[name] = image.data_url()
+                yield image
 
 
 def _confined(rules: list[Any], test: str) -> Iterator[str]:
