@@ -82,7 +82,15 @@ optional.offerDownload = (link) => {
   link.setAttribute("href", url);
 };
 
-wrap(SVGAnimatedString.prototype, "baseVal", (set, value) => set(dataUrl(value) ?? value));
+// An SVG element's `href` is an object that does not tell whose it is.
+const useOf = new WeakMap();
+wrapGetter(SVGUseElement.prototype, "href", function (get) {
+  useOf.set(get(), this);
+  return get();
+});
+wrap(SVGAnimatedString.prototype, "baseVal", function (set, value) {
+  set((useOf.has(this) ? spriteReference(value, useOf.get(this)) : dataUrl(value)) ?? value);
+});
 wrapConstructor("Audio", (...given) => given.map((url) => dataUrl(url) ?? url));
 
 // Calls back, in order, once each element is in a document. That is when a browser would fetch for it.
