@@ -93,6 +93,7 @@ CASES = {
     "rules-of-a-sprite-stay-in-it": app(PAUSE + "window.testResult = [one.getBBox().width, two.getBBox().width, own.getBBox().width, getComputedStyle(box).display]", "<svg><use id=one href='a.svg#a'/><use id=two href='b.svg#b'/><rect id=own width=1 height=1 /></svg><p id=box class=st1></p>", a_svg=STYLED_SPRITE.format(id="a", css="<![CDATA[ g > .st0 , .other{width:7px} .st1{display:none} ]]>"), b_svg=STYLED_SPRITE.format(id="b", css="@media all{rect{width:9px}}")),
     "image-in-a-sprite": app(PAUSE + "window.testResult = one.getBBox().width", "<svg><use id=one href='icons/a.svg#a'/></svg>", icons__a_svg='<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"><g id="a"><image href="b.png" width="4" height="4"/><image xlink:href="b.png" width="5" height="5"/></g></svg>', icons__b_png=png(3)),
     "sprite-set-by-base-val": app("one.href.baseVal = 's.svg#a';" + PAUSE + "window.testResult = one.getBBox().width", "<svg><use id=one /></svg>", s_svg=SPRITE),
+    "custom-element-loads-its-src": app("customElements.define('x-data', class extends HTMLElement { async connectedCallback() { window.testResult = await (await fetch(this.getAttribute('src'))).json(); } })", "<x-data src='data/a.json?v=1'></x-data>", data__a_json="[1]"),
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

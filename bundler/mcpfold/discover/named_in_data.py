@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from mcpfold_lint import urls
-from mcpfold_lint.folded import url_of
-from mcpfold_lint.loads import Kind, Trait
+from mcpfold_lint.folded import HELPER, url_of
+from mcpfold_lint.loads import Kind, Load, Trait
 from mcpfold_lint.media_types import likely_kind
 from mcpfold_lint.scan.document import Element
 
 from ..site.files import File
 from .file_names import existing, names_in
+from .named import possible_load
 from .reach import Reach
 from .wanted import Wanted, is_media
 
@@ -32,6 +33,30 @@ def in_markup(reach: Reach) -> Iterator[Wanted]:
             yield Wanted(url_of(key), None, f"named in {label}")
         elif name in specifiers and likely_kind(name) is Kind.SCRIPT and reach.modules:
             yield Wanted(url_of(key), Kind.SCRIPT, f"named in {label}", frozenset({Trait.MODULE}))
+    # As on the browser's own elements, `src` says what to load.
+    for element, name, key in _data_in_attributes(reach):
+        if name == "src":
+            yield Wanted(url_of(key), Kind.CONNECT, f"<{element.tag} src> in {label}")
+
+
+def possible_loads(reach: Reach) -> Iterator[Load]:
+    """Of the data files that other attributes name."""
+    named = _data_in_attributes(reach)
+    return (possible_load(reach, key, element.value(name).span()) for element, name, key in named if name != "src")
+
+
+def _data_in_attributes(reach: Reach) -> Iterator[tuple[Element, str, str]]:
+    """Each `data-` attribute, or `src` of a custom element, that names a data file, with the file's key."""
+    named = [
+        (element, name, file_name)
+        for element in reach.page.document.elements
+        for name, value in element.attributes.items()
+        if (name.startswith("data-") and not name.startswith(HELPER)) or (name == "src" and "-" in element.tag)
+        for file_name, start, _ in names_in(f'{value}"'.encode())
+        if start == 0 and likely_kind(file_name) is None and not is_media(file_name)
+    ]
+    keys = existing(reach.site, (file_name for _, _, file_name in named), [reach.page.embedded.base])
+    return ((element, name, keys[file]) for element, name, file in named if file in keys and reach.data)
 
 
 def _values_for_scripts(element: Element) -> Iterator[str]:
