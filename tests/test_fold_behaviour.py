@@ -132,6 +132,17 @@ def test_an_added_script_waits_its_turn_behind_a_remote_one(project, witness):
     assert witness.sandboxed(bundle.html, csp).result == witness.served(project.root).result
 
 
+def test_data_that_an_attribute_names_is_a_warning_until_it_is_included(project):
+    def warnings(**options):
+        return [each.rule for each in project.build(**options).report.findings if each.severity == "warning"]
+
+    code = "for (const part of document.querySelectorAll('p')) fetch(part.dataset.part)"
+    project.write(app(code, "<p data-part=parts/nav.html data-label=absent.html></p>", parts__nav_html="<nav></nav>"))
+    assert (warnings(), warnings(include=["parts/nav.html"])) == (["unserved-url"], [])
+    project.write({"main.js": "document.title = 'nothing is fetched'"})
+    assert warnings() == []
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, project, witness):
     same_in_the_sandbox(witness, project.write({f"site/{path}": data for path, data in CASES[name].items()}) / "site")

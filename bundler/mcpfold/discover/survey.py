@@ -60,8 +60,9 @@ class Survey:
 
     @property
     def possible_loads(self) -> list[Load]:
-        """Of data files that a script names, and that were left out because the name may be only a label."""
-        return [found for found in self._named_in_scripts if isinstance(found, Load) and found.doubt]
+        """Of data files that the page names, and that were left out because the name may be only a label."""
+        in_scripts = (found for found in self._named_in_scripts if isinstance(found, Load) and found.doubt)
+        return [*in_scripts, *named_in_data.possible_loads(self._reach)]
 
     def _allowed(self, wanted: Iterable[Wanted]) -> list[Wanted]:
         """A dropped `nomodule` script stays dropped, wherever else its name stands."""
