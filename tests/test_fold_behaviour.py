@@ -94,6 +94,7 @@ CASES = {
     "image-in-a-sprite": app(PAUSE + "window.testResult = one.getBBox().width", "<svg><use id=one href='icons/a.svg#a'/></svg>", icons__a_svg='<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"><g id="a"><image href="b.png" width="4" height="4"/><image xlink:href="b.png" width="5" height="5"/></g></svg>', icons__b_png=png(3)),
     "sprite-set-by-base-val": app("one.href.baseVal = 's.svg#a';" + PAUSE + "window.testResult = one.getBBox().width", "<svg><use id=one /></svg>", s_svg=SPRITE),
     "custom-element-loads-its-src": app("customElements.define('x-data', class extends HTMLElement { async connectedCallback() { window.testResult = await (await fetch(this.getAttribute('src'))).json(); } })", "<x-data src='data/a.json?v=1'></x-data>", data__a_json="[1]"),
+    "scripts-given-to-a-loader": {"index.html": page("<script src=loader.js></script><script>loadjs(['a.js', 'js/b.js'])</script>"), "loader.js": "window['load' + document.currentScript.src.slice(-2)] = urls => urls.forEach(url => { const s = document.createElement('script'); s.async = false; s.src = url; document.head.append(s); })", "a.js": "var a = 1", "js/b.js": "window.testResult = a"},
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

@@ -1,4 +1,4 @@
-"""What the code around the name of a data file says of its use."""
+"""What the code around the name of a data file or a script says of its use."""
 
 import re
 
@@ -9,6 +9,7 @@ from mcpfold_lint.scan.js.values import Is
 
 _LOADING_METHODS = ("load", "loadAsync", "loadAnimation", "ajax", "request", "getJSON", "json", "csv", "tsv", "xml")
 _LOADING_FUNCTION = re.compile(r"load[A-Z]\w*")
+_LOADS_SCRIPTS = re.compile(r"(?i)(?:get|load)(?:js|scripts?)")
 _URL_KEYS = ("url", "src", "path")
 
 
@@ -27,6 +28,14 @@ def is_given_to_a_loader(string: Node, evaluator: Evaluator) -> bool:
     evaluator.start_site()
     is_foreign = all(value.kind is Is.GLOBAL for value in evaluator.value(function))
     return is_foreign and bool(_LOADING_FUNCTION.fullmatch(function.text))
+
+
+def is_given_to_a_script_loader(string: Node) -> bool:
+    """As in `$.getScript(name)` or `loadjs([name, other])`."""
+    given = string.parent if string.parent.type == "array" else string
+    call = given.parent.parent
+    is_first = given.parent.type == "arguments" and arguments(call)[0] is given
+    return is_first and bool(_LOADS_SCRIPTS.fullmatch(callee_name(call)))
 
 
 def is_called_like_a_request(string: Node) -> bool:

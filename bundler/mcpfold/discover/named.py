@@ -64,7 +64,7 @@ def _from_string(reach: Reach, node: Node, key: str, evaluator: Evaluator) -> It
     string = node if node.type in STRINGS else node.parent
     if string.type not in STRINGS:
         return
-    if reach.covers(key):
+    if reach.covers(key) or (reach.may_add_script(key) and call_sites.is_given_to_a_script_loader(string)):
         yield Wanted(url_of(key), None, f"named in {node.script.source.path}")
     elif likely_kind(url_of(key)) is None and reach.data:
         yield from _from_data_name(reach, string, key, evaluator)

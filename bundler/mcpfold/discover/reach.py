@@ -103,6 +103,10 @@ class Reach:
         file = self.site.find(url_of(key)) if self._systemjs and likely_kind(url_of(key)) is Kind.SCRIPT else None
         return bool(file and search.pattern(_IS_FOR_SYSTEMJS).search(file.data))
 
+    def may_add_script(self, key: str) -> bool:
+        """Whether a file is a script, and the page could run one whose URL is unknown."""
+        return likely_kind(url_of(key)) is Kind.SCRIPT and (Kind.SCRIPT in self._open_kinds or self.data)
+
     def covers(self, key: str) -> bool:
         """Whether a file's name alone is enough to embed it."""
         kind = likely_kind(url_of(key))
