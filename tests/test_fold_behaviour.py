@@ -95,6 +95,7 @@ CASES = {
     "sprite-set-by-base-val": app("one.href.baseVal = 's.svg#a';" + PAUSE + "window.testResult = one.getBBox().width", "<svg><use id=one /></svg>", s_svg=SPRITE),
     "custom-element-loads-its-src": app("customElements.define('x-data', class extends HTMLElement { async connectedCallback() { window.testResult = await (await fetch(this.getAttribute('src'))).json(); } })", "<x-data src='data/a.json?v=1'></x-data>", data__a_json="[1]"),
     "scripts-given-to-a-loader": {"index.html": page("<script src=loader.js></script><script>loadjs(['a.js', 'js/b.js'])</script>"), "loader.js": "window['load' + document.currentScript.src.slice(-2)] = urls => urls.forEach(url => { const s = document.createElement('script'); s.async = false; s.src = url; document.head.append(s); })", "a.js": "var a = 1", "js/b.js": "window.testResult = a"},
+    "unquoted-image-in-fetched-html": app("box.innerHTML = await (await fetch('p.html')).text(); await box.firstChild.decode(); window.testResult = box.firstChild.naturalWidth", "<p id=box></p>", p_html="<img src=a.png>", a_png=png(3)),
     "rarer-image-attributes": app(f"{PAUSE} window.testResult = i.width", "<input id=i type=image src=a.png><table background=a.png><tr><td>x</table>", a_png=png(12)),
 }  # fmt: skip
 

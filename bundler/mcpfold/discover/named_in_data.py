@@ -74,7 +74,8 @@ def in_file(reach: Reach, file: File) -> Iterator[Wanted]:
     """Media that an embedded data file names."""
     if not file.path or not ("json" in file.media_type or file.media_type in ("text/html", "text/csv", "text/plain")):
         return
-    names = (name for name, _, _ in names_in(file.data))
+    # An attribute with no quotes may end with its tag.
+    names = (name for name, _, _ in names_in(file.data.replace(b">", b" >")))
     # The tags of a piece of HTML are loads themselves, once a script has put it in the page.
     shows_media = file.media_type == "text/html" or reach.media
     for key in existing(reach.site, names, [reach.page.embedded.base, file.url]).values():
