@@ -106,7 +106,8 @@ class Service:
 
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None:
-            collection = {"GOGC": self.heap_growth, "GOMEMLIMIT": "768MiB"}
+            # Go collects without pause once what is in use nears the limit, so the limit is well above a large app's.
+            collection = {"GOGC": self.heap_growth, "GOMEMLIMIT": "2GiB"}
             pipe, command = subprocess.PIPE, [str(PROGRAM), f"--service={ESBUILD_VERSION}"]
             try:
                 self._process = subprocess.Popen(
