@@ -80,9 +80,9 @@ CASES = {
     "defer-adds-no-element": {"index.html": page(LOG + "<script defer src=d.js></script><p id=b></p><script type=module src=m.js onload=0></script><script>log.push(document.scripts.length)</script>"), "d.js": "window.testResult = [...log, document.body.children.length, document.currentScript.nextElementSibling.id]", "m.js": "log.length"},
     "deferred-tag-has-a-load-listener": {"index.html": page("<script id=s defer src=d.js></script><script>s.addEventListener('load', () => window.testResult = ran)</script>"), "d.js": "var ran = 1"},
     "deferred-tag-is-removed-before-it-runs": {"index.html": page(LOG + "<p id=box><script defer src=d.js></script></p><script type=module>log.push('m')</script><script defer src=e.js></script><script>box.innerHTML = ''</script>"), "d.js": "log.push('d')", "e.js": "window.testResult = [...log, document.scripts.length]"},
-    "base-cut-from-the-last-script-tag": {"index.html": page("<script src=lib/w.js></script>"), "lib/w.js": WIDTH + "const all = document.getElementsByTagName('script'), base = all[all.length - 1].src.split('/').slice(0, -1).join('/'); Promise.all([fetch(base + '/d.json').then(r => r.json()), width(`${base}/img/${document.body.localName}.png`)]).then(all => window.testResult = all)", "lib/d.json": "1", "lib/img/body.png": png(3)},
+    "base-cut-from-the-last-script-tag": {"index.html": page("<script src=lib/w.js></script>"), "lib/w.js": WIDTH + "const all = document.getElementsByTagName('script'), base = all[all.length - 1].src.split('/').slice(0, -1).join('/'); width(`${base}/img/${document.body.localName}.png`).then(found => window.testResult = found)", "lib/img/body.png": png(3)},
     "base-cut-from-current-script": {"index.html": page("<script src=lib/w.js></script>"), "lib/w.js": "const s = document.createElement('script'); s.src = document.currentScript.src.replace(/[^/]*$/, '') + 'plugin.js'; document.head.append(s)", "lib/plugin.js": "window.testResult = 1"},
-    "base-cut-from-import-meta-url": {"index.html": module("lib/m.js"), "lib/m.js": "const url = import.meta.url; window.testResult = await (await fetch(url.slice(0, url.lastIndexOf('/')) + '/d.json')).json()", "lib/d.json": "1"},
+    "base-cut-from-import-meta-url": {"index.html": module("lib/m.js"), "lib/m.js": "const url = import.meta.url; window.testResult = await (await fetch(url.slice(0, url.lastIndexOf('/')) + '/a.svg')).text()", "lib/a.svg": "<svg/>"},
     "font-with-an-invalid-descriptor": app("await document.fonts.ready; window.testResult = [box.offsetWidth, ...[...document.fonts].map(f => [f.weight, f.style, f.unicodeRange])]", "<span id=box style='font:10px F'>AAA</span>", "<style>@font-face{font-family:F;font-weight:regular;font-style:italic;size-adjust:200%;unicode-range:U+41;src:url(f.woff2)}</style>", f_woff2=FONT),
     "font-with-an-escaped-name": app("await document.fonts.load('10px 微软', 'A'); window.testResult = box.offsetWidth", "<span id=box style='font:10px 微软'>AAA</span>", r"<style>@font-face{font-family:'\5FAE\8F6F';src:url(f.woff2)}</style>", f_woff2=FONT),
     "added-script-runs-before-load": {"index.html": script("const s = document.createElement('script'); addEventListener('DOMContentLoaded', () => { s.src = 'a.js'; document.head.append(s); }); onload = () => window.testResult = [window.ran]"), "a.js": "var ran = 1"},
@@ -108,6 +108,13 @@ def same_in_the_sandbox(witness, folder):
     assert blocked(mcpfold.check_html(bundle.html, meta=bundle.meta)) == set()
     bundle.write("again/app.html")
     assert mcpfold.build("again/app.html").html == bundle.html
+
+
+def test_data_beside_a_script_that_reads_its_own_url_needs_an_include(project, witness):
+    code = "const url = import.meta.url; window.testResult = await (await fetch(url.slice(0, url.lastIndexOf('/')) + '/d.json')).json()"
+    bundle = project.build({"index.html": module("lib/m.js"), "lib/m.js": code, "lib/d.json": '"kept out"'})
+    assert ("kept out" in bundle.html, "--include lib/d.json" in str(bundle.report)) == (False, True)
+    assert witness.sandboxed(project.build(include=["lib/d.json"]).html).result == "kept out"
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from mcpfold_lint import search, urls
 from mcpfold_lint.folded import could_be_a_file, key_of, url_of
-from mcpfold_lint.loads import HOLE, Trait
+from mcpfold_lint.loads import HOLE, Load, Trait
+from mcpfold_lint.media_types import likely_kind
 from mcpfold_lint.scan.js.tree import Script
 
 from .reach import Reach
@@ -20,15 +21,22 @@ def may_read_own_url(code: bytes) -> bool:
     return bool(search.pattern(_FINDS_SCRIPTS).search(code) and search.pattern(rb"\bsrc\b").search(code))
 
 
-def files_beside(reach: Reach, script: Script) -> Iterator[Wanted]:
-    """What the script loads from an unknown base, if it reads its own URL and has such a file in its folder."""
+def files_beside(reach: Reach, script: Script) -> Iterator[Wanted | Load]:
+    """What the script loads from an unknown base, if it reads its own URL and has such a file in its folder.
+
+    The base may as well be an API's, so a data file is taken only if it is known to be meant for every visitor.
+    """
     loads = reach.from_unknown_bases.get(script.source, [])
     for own_url in _urls_read(reach, script) if loads else ():
         for load in loads:
             if could_be_a_file(load) and Trait.HINT not in load.traits:
                 url = urls.join("./" + load.url.lstrip(HOLE).lstrip("/"), own_url) or ""
                 reason = f"{load.via} in {script.source.path}, beside the script"
-                yield from (Wanted(url_of(key), load.kind, reason, load.traits) for key in _keys(reach, url, own_url))
+                for key in _keys(reach, url, own_url):
+                    if likely_kind(url_of(key)) or is_media(key) or reach.is_published(key):
+                        yield Wanted(url_of(key), load.kind, reason, load.traits)
+                    else:
+                        yield reach.possible_load(key, load.span)
 
 
 def _urls_read(reach: Reach, script: Script) -> list[str]:

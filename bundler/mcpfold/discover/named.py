@@ -10,13 +10,12 @@ from functools import cache, partial
 
 from mcpfold_lint import urls
 from mcpfold_lint.folded import key_of, url_of
-from mcpfold_lint.loads import HOLE, Doubt, Kind, Load, Trait
+from mcpfold_lint.loads import HOLE, Kind, Load, Trait
 from mcpfold_lint.media_types import MEDIA_TYPES, extension, likely_kind
 from mcpfold_lint.scan.js import strings
 from mcpfold_lint.scan.js.evaluate import Evaluator
 from mcpfold_lint.scan.js.syntax import STRINGS, callee_name, literal
 from mcpfold_lint.scan.js.tree import Node, Script
-from mcpfold_lint.source import Span
 
 from . import beside, call_sites
 from .file_names import LONGEST_NAME, existing, names_in
@@ -75,14 +74,7 @@ def _from_data_name(reach: Reach, string: Node, key: str, evaluator: Evaluator) 
     if call_sites.is_given_to_a_loader(string, evaluator) or (is_request and reach.is_published(key)):
         yield Wanted(url_of(key), None, f"named in {string.script.source.path}")
     elif is_request or call_sites.is_labelled_as_a_url(string):
-        yield possible_load(reach, key, string.span)
-
-
-def possible_load(reach: Reach, key: str, at: Span) -> Load:
-    """Of a data file that stays out of the page, since its name may not be meant for a load."""
-    glob = reach.site.path_from_root(key)
-    doubt = Doubt(f"the name may be only a label; if the page loads it, add --include {glob}", likely=False)
-    return Load(Kind.CONNECT, key, "a possible load", at, frozenset({Trait.BY_SCRIPT}), doubt)
+        yield reach.possible_load(key, string.span)
 
 
 def _from_url_template(reach: Reach, node: Node) -> Iterator[Load]:

@@ -11,7 +11,6 @@ from mcpfold_lint.scan.document import Element
 
 from ..site.files import File
 from .file_names import existing, names_in
-from .named import possible_load
 from .reach import Reach
 from .wanted import Wanted, is_media
 
@@ -42,7 +41,7 @@ def in_markup(reach: Reach) -> Iterator[Wanted]:
 def possible_loads(reach: Reach) -> Iterator[Load]:
     """Of the data files that other attributes name."""
     named = _data_in_attributes(reach)
-    return (possible_load(reach, key, element.value(name).span()) for element, name, key in named if name != "src")
+    return (reach.possible_load(key, element.value(name).span()) for element, name, key in named if name != "src")
 
 
 def _data_in_attributes(reach: Reach) -> Iterator[tuple[Element, str, str]]:

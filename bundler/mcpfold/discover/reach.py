@@ -8,10 +8,10 @@ from functools import cached_property
 
 from mcpfold_lint import search, urls
 from mcpfold_lint.folded import url_of
-from mcpfold_lint.loads import HOLE, Kind, Load, Trait
+from mcpfold_lint.loads import HOLE, Doubt, Kind, Load, Trait
 from mcpfold_lint.media_types import likely_kind
 from mcpfold_lint.scan.page import Page
-from mcpfold_lint.source import Source
+from mcpfold_lint.source import Source, Span
 
 from ..link.module_text import is_minified, is_package_file
 from ..site.files import Site
@@ -102,6 +102,12 @@ class Reach:
     def is_for_systemjs(self, key: str) -> bool:
         file = self.site.find(url_of(key)) if self._systemjs and likely_kind(url_of(key)) is Kind.SCRIPT else None
         return bool(file and search.pattern(_IS_FOR_SYSTEMJS).search(file.data))
+
+    def possible_load(self, key: str, at: Span) -> Load:
+        """Of a data file that is left out for want of evidence. It becomes a warning."""
+        glob = self.site.path_from_root(key)
+        doubt = Doubt(f"the name may be only a label; if the page loads it, add --include {glob}", likely=False)
+        return Load(Kind.CONNECT, key, "a possible load", at, frozenset({Trait.BY_SCRIPT}), doubt)
 
     def may_add_script(self, key: str) -> bool:
         """Whether a file is a script, and the page could run one whose URL is unknown."""
