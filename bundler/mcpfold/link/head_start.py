@@ -14,6 +14,7 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from queue import SimpleQueue
 from typing import Any, Self
 
@@ -60,6 +61,7 @@ class Transcript:
     inputs: Inputs
     exchanges: list[tuple[Message, Message]] = field(default_factory=list)
     """The questions that can be answered ahead, each with its answer."""
+    other_questions: int = 0
     metafile: bytes = b""
 
     @cached_property
@@ -76,7 +78,9 @@ class Transcript:
                 self.exchanges.append((question, answer))
                 reply(answer)
 
-            serve(question, reply if _waits_for_the_save(question) else keep)
+            has_to_wait = _waits_for_the_save(question)
+            self.other_questions += has_to_wait
+            serve(question, reply if has_to_wait else keep)
 
         return record
 
@@ -96,7 +100,6 @@ class HeadStart:
         self._answers = {_topic(question): answer for question, answer in earlier.exchanges}
         self._waiting: SimpleQueue[tuple[Message, Reply] | None] = SimpleQueue()
         """The questions that only the next build can answer, and None once the link has ended."""
-        self._has_ended = False
         self._result: Message | None = None
 
     @classmethod
@@ -144,9 +147,13 @@ class HeadStart:
     def finish(self, serve: Serve) -> Message:
         """The result of the link. `serve` is asked all that a fresh link would have asked it."""
         try:
+            questions = iter(self._waiting.get, None)
+            # esbuild waits for the app's own modules, so they come first. It links while the checks are made.
+            for question, reply in islice(questions, self.earlier.other_questions):
+                serve(question, reply)
             if self._gets_the_same_answers(serve) and not self.earlier.is_outdated():
-                while not self._has_ended:
-                    self._serve_next(serve)
+                for question, reply in questions:
+                    serve(question, reply)
                 result = self._result
                 if result and not result["errors"] and _imports_in(result["metafile"]) == self.earlier.imports:
                     return result
@@ -154,17 +161,8 @@ class HeadStart:
         finally:
             self.drop()
 
-    def _serve_next(self, serve: Serve) -> None:
-        if waiting := self._waiting.get():
-            serve(*waiting)
-        else:
-            self._has_ended = True
-
     def _gets_the_same_answers(self, serve: Serve) -> bool:
         for question, answer in self.earlier.exchanges:
-            # esbuild waits for the app's own modules, and not for this check.
-            while not self._waiting.empty():
-                self._serve_next(serve)
             given: list[Message] = []
             serve(question, given.append)
             if given != [answer]:
