@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable
 from functools import cache, partial
 
+from mcpfold_lint import files
+
 from . import loading, resolving
 from .job import FILE, REMOTE, LinkJob, LoadedModule, ModuleId
 from .service import Message, Reply
@@ -45,8 +47,7 @@ class Plugin:
 
     def _load(self, question: Message) -> Message:
         module, attribute = ModuleId(question["namespace"], question["path"]), question.get("with", {}).get("type")
-        # A `browser` field can switch off a path at which there is no file.
-        if module.namespace == FILE and not os.path.isfile(module.path):
+        if module.namespace == FILE and _names_no_file(module.path):
             return {}
         loaded = loading.load(self._job, module, question["suffix"], attribute)
         name = self._printed(module) + question["suffix"]
@@ -66,6 +67,11 @@ class Plugin:
             return f"{module.namespace}:{module.path}"
         folder, name = os.path.split(module.path)
         return _relative_folder(folder, str(self._job.site.root)) + name
+
+
+def _names_no_file(path: str) -> bool:
+    """As a path may that a `browser` field switches off. A name in the wrong case is ours to report."""
+    return os.path.isdir(path) or not (os.path.lexists(path) or files.case_hint(path))
 
 
 @cache
