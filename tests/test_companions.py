@@ -21,7 +21,7 @@ for folder in filter(os.path.isdir, sys.argv[1:]):
 """
 APP = '[apps.shop]\nentry = "dist/index.html"\noutput = "build/shop.html"\n'
 SOURCES = {"make.py": MAKE, "src/index.html": PAGE}
-IGNORING = {"package.json": {}, ".gitignore": "logs\n/dist/\n"}
+IGNORING = {"package.json": {}, ".gitignore": "\ufeff/dist/\r\nlogs\r\n"}
 
 
 def meta(*origins):

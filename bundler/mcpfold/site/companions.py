@@ -14,7 +14,7 @@ SCRIPT_SUFFIXES = (".js", ".mjs", ".jsx", ".ts", ".mts", ".tsx")
 def _is_ignored(name: str, project: Path, inputs: Inputs) -> bool:
     path = project / ".gitignore"
     # It is only observed, since what `inputs` reads counts as the app's own text.
-    lines = files.read(path).splitlines() if inputs.observe(Look.CONTENT, path) else ()
+    lines = files.decode(path.name, files.read(path)).data.splitlines() if inputs.observe(Look.CONTENT, path) else ()
     return any(line.strip().strip(b"/*") == os.fsencode(name) for line in lines)
 
 
