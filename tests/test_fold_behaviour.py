@@ -157,6 +157,7 @@ def test_case(name, project, witness):
     same_in_the_sandbox(witness, project.write({f"site/{path}": data for path, data in CASES[name].items()}) / "site")
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("folder", sorted((FIXTURES / "conformance/bundle").iterdir()), ids=lambda folder: folder.name)
 def test_conformance_case(folder, witness):
     same_in_the_sandbox(witness, folder)

@@ -37,6 +37,7 @@ def address(draw, index):
     return f"{scheme}://{draw.choice([*HOSTS[:3], *HOSTS])}{draw.choice(PORTS)}{path or '/'}?{index}"
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_the_matcher_equals_chromium(name, browser):
     draw, host, policy = random.Random(name), built_in(name), {}

@@ -17,6 +17,7 @@ from mcpfold_lint.policy.host import BUILT_IN
 from pages_that_run import DECLARED, REPORTS_HEIGHT, RESULT, SAVES, SHOWS_COVER, TIDE_SERVER, connected
 from support import EXAMPLE_SERVER, MCPFOLD, command, page, wait_until
 
+pytestmark = pytest.mark.large
 expect.set_options(timeout=60_000)
 
 
@@ -85,7 +86,6 @@ FAULTY_PAGES = {
 }  # fmt: skip
 
 
-@pytest.mark.large
 @pytest.mark.parametrize("name", FAULTY_PAGES)
 def test_it_gives_the_findings_that_verify_gives_on_every_host(name, project, tab):
     project.write({"index.html": FAULTY_PAGES[name], "index.result.json": RESULT})
