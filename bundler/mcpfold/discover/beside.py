@@ -1,6 +1,5 @@
 """Files beside a script that cuts a base URL from its own, in a way that the scanner cannot follow."""
 
-import re
 from collections.abc import Iterator
 
 from mcpfold_lint import search, urls
@@ -9,11 +8,11 @@ from mcpfold_lint.loads import HOLE, Load, Trait
 from mcpfold_lint.media_types import likely_kind
 from mcpfold_lint.scan.js.tree import Script
 
+from .modules import OWN_URL
 from .reach import Reach
 from .wanted import Wanted, is_media, is_private, matches
 
 _FINDS_SCRIPTS = rb"""currentScript|\bdocument\.scripts\b|(?:Name|Selector|All|\$)\(\s*["'`](?:head )?script"""
-_OWN_URL = re.escape(urls.OWN_ORIGIN).encode() + rb"""/[^"'`\\\n]*"""
 
 
 def may_read_own_url(code: bytes) -> bool:
@@ -41,7 +40,7 @@ def files_beside(reach: Reach, script: Script) -> Iterator[Wanted | Load]:
 
 def _urls_read(reach: Reach, script: Script) -> list[str]:
     # The link writes each module's own URL in place of `import.meta.url`.
-    spelt = (match[0].decode() for match in search.pattern(_OWN_URL).finditer(script.data))
+    spelt = (match[0].decode() for match in search.pattern(OWN_URL).finditer(script.data))
     of_modules = [url for url in dict.fromkeys(spelt) if key_of(url) in reach.linked]
     return [*of_modules, script.url] if script.url and may_read_own_url(script.data) else of_modules
 

@@ -25,7 +25,7 @@ from .scripts import Resolver, needs_linking
 from .stylesheet import Stylesheet
 from .wanted import Wanted
 
-_OWN_URL = re.escape(urls.OWN_ORIGIN).encode() + rb"""/[^"'`\\\n]*"""
+OWN_URL = re.escape(urls.OWN_ORIGIN).encode() + rb"""/[^"'`\\\n]*"""
 _IMPORTS_A_CHUNK = rb"""(?:import|from)\(?["'`]\./"""
 
 
@@ -133,7 +133,7 @@ def _with_text_sheets(graph: Graph, result: LinkResult, linked: Program) -> Prog
 
 def _with_url_imports(result: LinkResult, linked: Program, elsewhere: Iterable[Asset]) -> Program:
     """An image that is used once needs no helper: it becomes a `data:` URL."""
-    places = {match.span(): key_of(match[0].decode()) for match in search.pattern(_OWN_URL).finditer(linked.code.data)}
+    places = {match.span(): key_of(match[0].decode()) for match in search.pattern(OWN_URL).finditer(linked.code.data)}
     uses = Counter(places.values()) + Counter(asset.file.key for asset in (*elsewhere, *linked.assets))
     reason = f"imported as a URL by {linked.code.path}"
     edits, assets, wanted = [], list(linked.assets), []
